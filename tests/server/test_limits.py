@@ -1,4 +1,4 @@
-"""Bodies that are too large, too deep or too slow, sent to a real server over plain sockets."""
+"""Bodies that are too large, too deep, too wide or too slow, sent to a real server over plain sockets."""
 
 import http.client
 import json
@@ -9,9 +9,14 @@ import httpx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
-from earmark.server.gate import BODIES_ARRIVING, DEEPEST, is_too_deep
+from earmark.server.gate import BODIES_ARRIVING
+from earmark.server.parsing import DEEPEST, MOST_VALUES, depth_and_values
+from earmark.wire.base import MOST_TURNS, Prosody
+from earmark.wire.verbs import Remember
 from support.sidecar import SidecarProcess
+from support.socket_call import live_call
 
 MB = 2**20
 
@@ -113,9 +118,58 @@ def test_brackets_in_a_caller_s_words_are_not_nesting(strict, caller):
 
 
 @settings(derandomize=True, deadline=None, database=None)
-@given(st.lists(st.tuples(st.text('[]{}"\\é', max_size=5), st.booleans()), min_size=DEEPEST - 2, max_size=DEEPEST + 2))
-def test_depth_is_counted_exactly_whatever_the_strings_hold(levels):
+@given(st.lists(st.tuples(st.text('[]{},"\\é', max_size=5), st.booleans()), min_size=DEEPEST - 2, max_size=DEEPEST + 2))
+def test_depth_and_values_are_counted_exactly_whatever_the_strings_hold(levels):
     value = 0
     for text, keyed in levels:
         value = {text: value} if keyed else [text, value]
-    assert is_too_deep(json.dumps(value).encode()) == (len(levels) > DEEPEST)
+    assert depth_and_values(json.dumps(value).encode()) == (len(levels), sum(2 - keyed for _, keyed in levels))
+
+
+def unknown_fields(count):
+    return {f"x{number}": 0 for number in range(count)}
+
+
+def test_a_body_or_a_frame_with_too_many_values_is_refused_unparsed(sidecar, caller):
+    cut_short = json.dumps(unknown_fields(500_000))[:-1]  # parsing would call it bad JSON
+    reply = post(sidecar, cut_short)
+    assert (reply.status_code, reply.json()["error"]["code"]) == (422, "bad_request")
+    assert f"over {MOST_VALUES:,} fields" in reply.json()["error"]["message"]
+    with live_call(sidecar, caller=caller) as live:
+        live.socket.send(cut_short)
+        assert f"over {MOST_VALUES:,} fields" in live.next("error", code="bad_event")["message"]
+        assert live.say("I keep bees.")["complete"]
+
+
+def test_a_large_body_is_parsed_off_the_event_loop(strict):
+    def parsed_on_the_thread():
+        lines = httpx.get(f"{strict.url}/metrics", trust_env=False).text.splitlines()
+        return next(float(line.split()[1]) for line in lines if 'work_seconds_count{queue="parse"}' in line)
+
+    before = parsed_on_the_thread()
+    reply = post(strict, json.dumps(unknown_fields(50_000) | {"caller": "ada", "turns": []}))
+    assert reply.json()["error"]["message"].startswith("x0: this is not a known field")
+    assert parsed_on_the_thread() == before + 1
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        unknown_fields(50_000),
+        {"turns": [{"speaker": "caller", "text": "Hello", "screen": unknown_fields(50_000)}]},
+        {"turns": [unknown_fields(10)] * MOST_TURNS, "facts": [unknown_fields(10)] * MOST_TURNS},
+    ],
+    ids=["at the top", "nested", "spread over lists"],
+)
+def test_only_the_first_few_faults_of_a_request_are_worked_out(fields):
+    with pytest.raises(ValidationError) as refused:
+        Remember.model_validate({"caller": "ada", "turns": []} | fields)
+    assert refused.value.error_count() < 50
+
+
+def test_the_fullest_request_that_there_can_be_is_within_the_limit_on_values():
+    screen, tool = {"app": "Mail", "interaction": "idle"}, {"name": "book", "ok": True}
+    turn = {"speaker": "agent", "text": "Done", "prosody": Prosody(), "screen": screen, "tool": tool}
+    fact = {"record_id": "1", "retracted": True}
+    fullest = Remember(caller="ada", turns=[turn] * MOST_TURNS, facts=[fact] * MOST_TURNS)
+    assert depth_and_values(fullest.model_dump_json().encode())[1] < MOST_VALUES

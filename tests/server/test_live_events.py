@@ -140,7 +140,7 @@ def test_a_follower_sees_the_calls_primers_and_can_ask_for_one(sidecar, client, 
     ("frame", "code", "cause"),
     [
         ("{", "bad_json", "not valid JSON"),
-        ("[" * 100_000, "bad_json", "not valid JSON"),
+        ("[" * 100_000, "bad_json", "levels deep"),
         ("[]", "bad_event", "dictionary"),
         ('{"type": "shout"}', "bad_event", "shout"),
         ('{"type": "transcript", "speaker": "caller", "final": true}', "bad_event", "text"),

@@ -61,10 +61,11 @@ class Threads:
         self.prosody = Pool("prosody", 1, gives_way=True)  # the same, where no reply is waiting for it
         self.read = Pool("read", 2)  # recall: the reply's path
         self.intake = Pool("intake", 1, gives_way=True)  # a live turn, once its primer is out
+        self.parse = Pool("parse", 1)  # large bodies and frames
         self.bulk = Pool("bulk", 1)  # whole calls and whole callers
         self.write = Pool("write", 1)  # the only writer of the ledger, and of an embedded index
         self.index = Pool("index", 1) if remote_index else self.write  # no turn waits behind a slow Qdrant
 
     def close(self) -> None:
-        for pool in (self.ears, self.prosody, self.read, self.intake, self.bulk, self.index, self.write):
+        for pool in (self.ears, self.prosody, self.read, self.intake, self.parse, self.bulk, self.index, self.write):
             pool.close()

@@ -1,4 +1,4 @@
-"""Guards `/v1`: readiness, the key and its rate before any body is read, then its size, time and depth."""
+"""Guards `/v1`: readiness, the key and its rate before any body is read, then its size and time."""
 
 import asyncio
 import time
@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-import numpy as np
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -16,11 +15,9 @@ from earmark.errors import EarmarkError
 from earmark.server.replies import error_reply
 from earmark.settings import Limits
 
-DEEPEST = 32
 BODIES_ARRIVING = 8  # of the largest size, for each key
 LINGER_S = 2
 _ADVICE = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 class Gate:
@@ -85,25 +82,12 @@ class Gate:
             raise EarmarkError("body_too_slow", message, 408) from None
         finally:
             self._arriving[key_id] -= len(body)
-        if is_too_deep(body):
-            raise EarmarkError("body_too_deep", f"The body's JSON nests over {DEEPEST} levels deep. See /docs.")
         return bytes(body)
 
     def _check_size(self, size: int) -> None:
         if size > self._limits.body_mb * 2**20:
             message = f"The body is over limits.body_mb ({self._limits.body_mb} MB). Send less."
             raise EarmarkError("body_too_large", message, 413)
-
-
-def is_too_deep(json: bytes | bytearray) -> bool:
-    """Counts the brackets outside strings. Nothing is parsed, so nothing recurses."""
-    if json.count(b"[") + json.count(b"{") <= DEEPEST:
-        return False
-    marks = np.frombuffer(json.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE), np.uint8)
-    quotes = marks == ord('"')
-    brackets = marks[~(quotes | np.logical_xor.accumulate(quotes))]
-    steps = ((brackets == ord("[")) | (brackets == ord("{"))).astype(np.int8) * 2 - 1
-    return bool(steps.cumsum(dtype=np.int32).max(initial=0) > DEEPEST)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:
@@ -118,7 +102,7 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
 async def _refuse(error: EarmarkError, scope: Scope, receive: Receive, send: Send) -> None:
     """Answers at once, and closes the connection, which a body that never ends could otherwise hold."""
     reply = error_reply(error, _ADVICE.get(error.status))
-    if scope["type"] != "http" or error.code == "body_too_deep":  # no body is on its way
+    if scope["type"] != "http":
         return await reply(scope, receive, send)
     reply.headers["Connection"] = "close"
     await send({"type": "http.response.start", "status": reply.status_code, "headers": reply.raw_headers})

@@ -9,7 +9,7 @@ from typing import TypeVar
 from fastapi import APIRouter, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.types import Message
 
 from earmark.engine.engine import Engine
@@ -18,9 +18,9 @@ from earmark.inspector import shapes
 from earmark.inspector.amendments import amend
 from earmark.inspector.comparison import Compare, compare
 from earmark.inspector.watching import watch
+from earmark.server.parsing import BODY, parsed
 from earmark.server.routing import json_router, require_admin
 from earmark.store.directory import find_callers, name_on_call
-from earmark.wire.base import explain
 
 Asked = TypeVar("Asked", bound=BaseModel)
 Events = AsyncGenerator[dict[str, object]]
@@ -126,7 +126,7 @@ async def _stream(socket: WebSocket, shape: type[Asked], begin: Callable[[Asked]
     async def answer(frame: Message) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):  # Starlette's two ways of saying that the page has gone
             try:
-                await tell(_read(frame, shape))
+                await tell(await _read(socket, frame, shape))
             except EarmarkError as error:
                 await socket.send_json({"kind": "error", "code": error.code, "message": error.message})
             await socket.close()
@@ -141,11 +141,9 @@ async def _stream(socket: WebSocket, shape: type[Asked], begin: Callable[[Asked]
                 answering.cancel()
 
 
-def _read(frame: Message, shape: type[Asked]) -> Asked:
-    try:
-        return shape.model_validate_json(frame.get("text") or "")
-    except ValidationError as error:
-        raise EarmarkError("bad_request", explain(error.errors()), 422) from None
+async def _read(socket: WebSocket, frame: Message, shape: type[Asked]) -> Asked:
+    json = (frame.get("text") or "").encode()
+    return await parsed(socket.state.engine.services.threads, json, shape.model_validate, BODY)
 
 
 router.include_router(private)

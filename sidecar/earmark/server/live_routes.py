@@ -4,18 +4,17 @@ import asyncio
 from contextlib import suppress
 from typing import Annotated
 
-import orjson
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
 from earmark.engine.live.call import LiveCall
 from earmark.engine.live.listener import Listener
 from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.threads import spawn
 from earmark.errors import EarmarkError
+from earmark.server.parsing import FRAME, parsed
 from earmark.server.relay import relay
 from earmark.wire import live
-from earmark.wire.base import explain
 
 FIRST_EVENT_S = 10
 HOST_EVENT: TypeAdapter[live.HostEvent] = TypeAdapter(Annotated[live.HostEvent, Field(discriminator="type")])
@@ -100,9 +99,5 @@ async def _receive(socket: WebSocket) -> bytes | live.HostEvent:
         raise WebSocketDisconnect
     if message.get("text") is None:
         return bytes(message["bytes"])
-    try:
-        return HOST_EVENT.validate_python(orjson.loads(message["text"]))
-    except orjson.JSONDecodeError as error:
-        raise EarmarkError("bad_json", f"A text frame is not valid JSON: {error}.") from None
-    except ValidationError as error:
-        raise EarmarkError("bad_event", explain(error.errors())) from None
+    threads = socket.state.engine.services.threads
+    return await parsed(threads, message["text"].encode(), HOST_EVENT.validate_python, FRAME)

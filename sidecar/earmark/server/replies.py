@@ -36,10 +36,6 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
-        first = error.errors()[0]
-        if first["type"] == "json_invalid":
-            message = f"The body is not valid JSON at character {first['loc'][1]}: {first['ctx']['error']}."
-            return error_reply(EarmarkError("bad_json", message))
         within_body = [found | {"loc": found["loc"][1:] or ("the body",)} for found in error.errors()]
         return error_reply(EarmarkError("bad_request", explain(within_body), 422))
 

@@ -6,10 +6,11 @@ from datetime import UTC, date, datetime
 from itertools import islice
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 LONGEST_TEXT = 20_000
 MOST_TURNS = 5000
+_MOST_FIELDS = 32  # more than any request has
 
 
 def _iso_8601(written: object) -> object:
@@ -54,6 +55,14 @@ class Sent(BaseModel):
     """From a host. A field that is not known is an error, since a misspelt one would be silently ignored."""
 
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_few_unknown_fields(cls, given: Any) -> Any:
+        """Each unknown field costs an error, and a few are enough to refuse it by."""
+        if not isinstance(given, dict) or len(given) <= _MOST_FIELDS:
+            return given
+        return dict(islice(given.items(), _MOST_FIELDS)) | {n: given[n] for n in cls.model_fields if n in given}
 
 
 class Answered(BaseModel):

@@ -53,8 +53,8 @@ class ImportedFact(Sent):
 
 class Remember(Sent):
     caller: Id
-    turns: list[Turn] = Field(max_length=MOST_TURNS)
-    facts: list[ImportedFact] = Field(default=[], max_length=MOST_TURNS)
+    turns: list[Turn] = Field(max_length=MOST_TURNS, fail_fast=True)
+    facts: list[ImportedFact] = Field(default=[], max_length=MOST_TURNS, fail_fast=True)
     call_id: Id | None = None
     started_at: Moment | None = None
     language: Language | None = None
