@@ -2,10 +2,7 @@
 
 import shutil
 import signal
-import sqlite3
 import subprocess
-import time
-from contextlib import closing
 
 import psutil
 import pytest
@@ -13,22 +10,10 @@ import pytest
 from support.sidecar import EARMARK, SidecarProcess, clean_environment
 from support.socket_call import live_call, open_socket, pcm_format, said, stored_texts
 from support.speech import clip
+from support.waiting import count, wait_until
 
 BOILER = "My boiler is a Thornycroft."
 BY_MEANING = "Something is wrong with the water heater."
-
-
-def count(sidecar, query):
-    with closing(sqlite3.connect(sidecar.data_dir / "ledger.db")) as ledger:
-        return ledger.execute(f"SELECT count(*) FROM {query}").fetchone()[0]
-
-
-def wait_until(condition):
-    for _ in range(1200):
-        if condition():
-            return
-        time.sleep(0.1)
-    pytest.fail("it never happened")
 
 
 def serve(*arguments, **variables):

@@ -17,6 +17,7 @@ from earmark.wire.base import MOST_TURNS, Prosody
 from earmark.wire.verbs import Remember
 from support.sidecar import SidecarProcess
 from support.socket_call import live_call
+from support.waiting import metric
 
 MB = 2**20
 
@@ -142,14 +143,11 @@ def test_a_body_or_a_frame_with_too_many_values_is_refused_unparsed(sidecar, cal
 
 
 def test_a_large_body_is_parsed_off_the_event_loop(strict):
-    def parsed_on_the_thread():
-        lines = httpx.get(f"{strict.url}/metrics", trust_env=False).text.splitlines()
-        return next(float(line.split()[1]) for line in lines if 'work_seconds_count{queue="parse"}' in line)
-
-    before = parsed_on_the_thread()
+    parsed = 'work_seconds_count{queue="parse"}'
+    before = metric(strict, parsed)
     reply = post(strict, json.dumps(unknown_fields(50_000) | {"caller": "ada", "turns": []}))
     assert reply.json()["error"]["message"].startswith("x0: this is not a known field")
-    assert parsed_on_the_thread() == before + 1
+    assert metric(strict, parsed) == before + 1
 
 
 @pytest.mark.parametrize(

@@ -69,8 +69,9 @@ class SidecarProcess:
         raise RuntimeError(f"the sidecar did not start:\n{self.log.read_text()}")
 
     def after_call_process(self):
+        """None until it is first needed."""
         children = psutil.Process(self.process.pid).children()
-        return next(child for child in children if "spawn_main" in " ".join(child.cmdline()))
+        return next((child for child in children if "spawn_main" in " ".join(child.cmdline())), None)
 
     def send_signal(self, number):
         os.killpg(self.process.pid, number)

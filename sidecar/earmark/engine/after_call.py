@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from weakref import WeakValueDictionary
 
 from earmark.engine import fusion_process
 from earmark.engine.index_feeder import IndexFeeder
@@ -17,7 +18,7 @@ from earmark_pipelines.records import Entry
 
 log = logging.getLogger(__name__)
 RETRY_S = 30
-SLICE = 32  # entries sent at a time, so that stopping never waits on a whole long call
+SLICE = 8  # entries sent at a time, so that neither stopping nor another call waits on the whole of a long one
 
 
 class AfterCall:
@@ -26,7 +27,7 @@ class AfterCall:
         self._store = services.store
         self._threads = services.threads
         self._live_calls = live_calls
-        self._one_at_a_time = asyncio.Lock()
+        self._fusing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()  # by call
         self._woken = asyncio.Event()
         self._review = LlmReview(services, services.llm, live_calls, self.wake) if services.llm else None
         self.index = IndexFeeder(services)
@@ -46,7 +47,7 @@ class AfterCall:
 
     async def fuse(self, call: str) -> bool:
         """Returns once the call is fused and indexed, before any LLM reads it. False if there was nothing to do."""
-        async with self._one_at_a_time, self._services.peers.holding(f"fusion:{call}"):
+        async with self._alone_with(call), self._services.peers.holding(f"fusion:{call}"):
             done = await self._fuse(call)
         await self.index.catch_up()
         return done
@@ -63,6 +64,9 @@ class AfterCall:
     async def due(self, caller_id: str | None = None, tenant: str | None = None) -> list[str]:
         fused = False if self._review else None  # a call that waits only for the LLM is the review's to finish
         return await self._threads.bulk(self._store.fusion.due, self._live_calls(), caller_id, tenant, fused=fused)
+
+    def _alone_with(self, call: str) -> asyncio.Lock:
+        return self._fusing.setdefault(call, asyncio.Lock())
 
     async def _keep_up(self) -> None:
         while True:
@@ -92,7 +96,7 @@ class AfterCall:
             await self._review.start_due()
 
     async def _fuse_unless_taken(self, call: str) -> None:
-        async with self._one_at_a_time, self._services.peers.attempt(f"fusion:{call}") as ours:
+        async with self._alone_with(call), self._services.peers.attempt(f"fusion:{call}") as ours:
             if ours:
                 await self._fuse(call)
                 self.index.wake()

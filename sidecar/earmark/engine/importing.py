@@ -14,6 +14,12 @@ from earmark_pipelines.intake.admission import Admission, Audit
 from earmark_pipelines.records import Call, ToolUse, Turn, positional_id
 from earmark_pipelines.words import plain_words
 
+CHARACTERS_A_TURN = 400  # a long turn counts as several
+
+
+def size_in_turns(request: verbs.Remember) -> float:
+    return len(request.facts) + sum(1 + len(said.text) / CHARACTERS_A_TURN for said in request.turns)
+
 
 def turns_of(request: verbs.Remember, call: Call, stored: list[Turn]) -> list[Turn]:
     """New turns go after those already stored. One that is stored keeps its id, so that a later one can erase it."""

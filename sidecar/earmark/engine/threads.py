@@ -1,6 +1,7 @@
 """Where blocking work runs. The counts are fixed, so that no kind of work can crowd out another."""
 
 import asyncio
+import math
 import os
 import sys
 import time
@@ -55,6 +56,20 @@ class Pool:
         self._executor.shutdown()
 
 
+class Lanes:
+    """Work waits only behind work of about its own size."""
+
+    def __init__(self, name: str, largest: dict[str, float]) -> None:
+        self._pools = [(size, Pool(f"{name}_{lane}", 1)) for lane, size in largest.items()]
+
+    def for_size(self, size: float) -> Pool:
+        return next(pool for largest, pool in self._pools if size <= largest)
+
+    def close(self) -> None:
+        for _, pool in self._pools:
+            pool.close()
+
+
 class Threads:
     def __init__(self, *, remote_index: bool = False) -> None:
         self.ears = Pool("ears", 1)  # voice activity and pitch
@@ -62,10 +77,13 @@ class Threads:
         self.read = Pool("read", 2)  # recall: the reply's path
         self.intake = Pool("intake", 1, gives_way=True)  # a live turn, once its primer is out
         self.parse = Pool("parse", 1)  # large bodies and frames
-        self.bulk = Pool("bulk", 1)  # whole calls and whole callers
+        # The intake of a whole call, by its turns. It can't be cut into slices: a late turn may redact an early one.
+        self.remember = Lanes("remember", {"short": 12, "medium": 200, "long": math.inf})
+        self.bulk = Pool("bulk", 1)  # whole callers, and whole calls once stored
         self.write = Pool("write", 1)  # the only writer of the ledger, and of an embedded index
         self.index = Pool("index", 1) if remote_index else self.write  # no turn waits behind a slow Qdrant
 
     def close(self) -> None:
+        self.remember.close()
         for pool in (self.ears, self.prosody, self.read, self.intake, self.parse, self.bulk, self.index, self.write):
             pool.close()

@@ -9,7 +9,7 @@ from earmark.engine import inspecting, recalling, views
 from earmark.engine.activity import Happening
 from earmark.engine.after_call import AfterCall
 from earmark.engine.feedback import Verdict, take_feedback
-from earmark.engine.importing import claims_of, turns_of, without_duplicates, without_forgotten
+from earmark.engine.importing import claims_of, size_in_turns, turns_of, without_duplicates, without_forgotten
 from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.services import Services
 from earmark.engine.sleep import Sleeper
@@ -46,13 +46,14 @@ class Verbs:
         async with self._switchboard.lock(tenant, call.call_id):
             if self._switchboard.find(tenant, call.call_id):
                 raise EarmarkError("call_in_progress", "That call is live. Send its turns over its socket.", 409)
-            admission = await self._threads.bulk(self._admit, tenant, request, call)
+            lane = self._threads.remember.for_size(size_in_turns(request))
+            admission = await lane(self._admit, tenant, request, call)
             row = await self._threads.write(self._store.journal.add_finished, tenant, request.caller, call, admission)
         if request.wait and row:
             await self._after_call.fuse(row)
         else:
             self._after_call.wake()
-        if caller := await self._threads.bulk(self._store.caller_named, tenant, request.caller):
+        if caller := await self._threads.read(self._store.caller_named, tenant, request.caller):
             self._services.activity.publish(Happening("remembered", tenant, caller.id, call.call_id))
         audit = [views.turn_audit(audit, self._store.vault, tenant) for audit in admission.audits]
         return verbs.Remembered(call_id=call.call_id, audit=audit)
