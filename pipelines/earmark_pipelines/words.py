@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
+from itertools import pairwise
+from typing import Literal
 
 import Stemmer
 
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W_]+")  # Chinese and Japanese have no spaces
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
+# Combining marks are among these, with the two letters that decompose into one.
+_MANY_MARKS = re.compile(r"[\W\uff9e\uff9f]{32}")
 _CONTRACTION = re.compile(r"n['\u2019]t\b|['\u2019](?:s|m|d|ll|re|ve)\b")
 _PLACEHOLDER = re.compile(r"\[[A-Z_]+\]")
 _SENTENCE_END = re.compile(r"\s(?<=[.!?\u3002]\s)(?<!\b[DM]r\.\s)(?<!\bMrs\.\s)(?<!\bMs\.\s)\s*")
@@ -31,9 +35,17 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 SMALL_TALK = frozenset(_SMALL_TALK.split())
 
 
+def normalised(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """Python sorts a run of combining marks in quadratic time, so a run longer than any language's is cut up."""
+    if text.isascii():
+        return text
+    cuts = [run.end() for run in _MANY_MARKS.finditer(text)]
+    return "".join(unicodedata.normalize(form, text[start:end]) for start, end in pairwise([0, *cuts, len(text)]))
+
+
 def plain_words(text: str) -> list[str]:
     """Lower case, with no accents, contractions or redaction placeholders."""
-    folded = unicodedata.normalize("NFKD", _PLACEHOLDER.sub(" ", text)).casefold()
+    folded = normalised("NFKD", _PLACEHOLDER.sub(" ", text)).casefold()
     if folded.isascii():  # the usual case, and several times faster
         return _ASCII_WORD.findall(_CONTRACTION.sub("", folded) if "'" in folded else folded)
     return _WORD.findall(_CONTRACTION.sub("", _ACCENT.sub("", folded)))

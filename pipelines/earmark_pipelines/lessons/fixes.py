@@ -1,5 +1,6 @@
 """Lessons that are a fix: steps that the caller said worked, or a tool call that failed and then did."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from earmark_pipelines.directives import tidied
@@ -32,6 +33,11 @@ def fixes_in(turns: Sequence[Turn]) -> Iterator[Lesson]:
 
 def tool_fixes_in(turns: Sequence[Turn]) -> Iterator[Lesson]:
     calls = [(turn, turn.tool) for turn in turns if turn.tool]
+    if all(tool.ok for _, tool in calls):
+        return
+    requests = [
+        said for said in turns if said.speaker == "caller" and not said.instruction and content_words(said.text)
+    ]
     failed_at: dict[str, int] = {}
     for at, (turn, tool) in enumerate(calls):
         if not tool.ok:
@@ -41,8 +47,8 @@ def tool_fixes_in(turns: Sequence[Turn]) -> Iterator[Lesson]:
             worked = [call for call, use in calls[failure + 1 : at + 1] if use.ok][-MOST_STEPS:]
             steps = tuple(clipped(call.text, CALL_WORDS) for call in worked)
             if not any(permits(call.text) for call in (failed, *worked)):
-                asked = [said for said in turns if said.speaker == "caller" and said.position < failed.position]
-                request = [said for said in asked if content_words(said.text) and not said.instruction][-1:]
+                earlier = bisect_left(requests, failed.position, key=lambda said: said.position)
+                request = requests[max(0, earlier - 1) : earlier]
                 yield Lesson(
                     id=f"lesson:{failed.id}",
                     text=f"after this failed: {clipped(failed.text, CALL_WORDS)}; {_what_worked(steps)}",

@@ -39,16 +39,17 @@ _HOLDS_BACK = re.compile(
     r"\b(?:no(?! problem| worries)|nope|(?<!why )not(?! (?:sure|a problem))|don't|do not|can't|won't|never|wait"
     r"|hold on|hang on|but(?! (?:yes|yeah|ok|okay|go ahead))|before|unless|espere|pero)\b"
 )
-_ASKS = re.compile(
+_SENTENCE = re.compile(r"\.?[^.]*")
+_OPENS_A_QUESTION = re.compile(
     r"(?:^|[,.] )(?:what|which|when|where|who|why(?! not)|how|(?:can|could|should|shall|do|did|will|is|are)"
-    r" (?:i|you|we|they|there))\b[^.]*\?"
+    r" (?:i|you|we|they|there))\b"
 )
 
 
 def is_approval(text: str, question: str | None) -> bool:
     """`question` is what the agent had just asked. "Yes" to "Do you smoke?" approves nothing."""
     said = _plain(text)
-    if len(said.split()) > LONGEST_WORDS or _HOLDS_BACK.search(said) or _ASKS.search(said):
+    if len(said.split()) > LONGEST_WORDS or _HOLDS_BACK.search(said) or _has_question(said):
         return False
     if _ORDER.search(said):
         return True
@@ -62,7 +63,13 @@ def is_approval(text: str, question: str | None) -> bool:
 
 def asks(text: str) -> bool:
     """Is it worded as a question? "Yes?" is not."""
-    return bool(_ASKS.search(_plain(text)))
+    return _has_question(_plain(text))
+
+
+def _has_question(said: str) -> bool:
+    """As one pattern, it would read on to the sentence's end from every "what"."""
+    spans = (sentence.span() for sentence in _SENTENCE.finditer(said))
+    return any(_OPENS_A_QUESTION.search(said, start, said.rfind("?", start, end)) for start, end in spans)
 
 
 def _plain(text: str) -> str:

@@ -39,6 +39,7 @@ def find_birth_dates(scan: Scan, context: Context) -> None:
 
 def _claim_after_a_name(scan: Scan) -> None:
     """As a pharmacy's callers open: "This is Ida Marsh, 14/02/1958"."""
+    all_lower_case = scan.text.islower()
     for found in scan.words.introduction.finditer(scan.folded) if scan.numbers else ():
         name = first = scan.token_from(found.end())
         while first - name < _LONGEST_NAME and scan.is_name(first) and not _in_date(scan, first):
@@ -52,7 +53,7 @@ def _claim_after_a_name(scan: Scan) -> None:
         month = any(scan.word(at) in scan.words.months for at in range(first, last + 1))
         groups = sum(len(number.groups) for number in _numbers(scan, first, last))
         whole = (month and len(digits) > 2) or (groups >= 3 and 4 <= len(digits) <= 8)
-        if whole and _ADULTS_YEAR.search(digits) and (scan.written(surname).istitle() or scan.text.islower()):
+        if whole and _ADULTS_YEAR.search(digits) and (scan.written(surname).istitle() or all_lower_case):
             scan.claim(first, last, _BIRTH)
 
 

@@ -1,7 +1,6 @@
 """One line, taken apart once for all the finders: its tokens, numbers and cues, and what has been claimed so far."""
 
 import re
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from copy import copy
@@ -12,6 +11,7 @@ from itertools import groupby
 from earmark_pipelines.redaction.lines import Line, Span
 from earmark_pipelines.redaction.numbers import Token, read_numbers
 from earmark_pipelines.redaction.vocabulary import fold, vocabulary
+from earmark_pipelines.words import normalised
 
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+(?:'[a-z]{1,2}\b)?|@")
 _PLACEHOLDER = re.compile(r"\[([A-Z][A-Z0-9_]{1,63})\]")
@@ -34,7 +34,7 @@ class Scan:
     def __init__(self, line: Line) -> None:
         self.words = vocabulary()
         # An accent written as a character of its own would split its word in two.
-        self.speaker, self.text = line.speaker, unicodedata.normalize("NFC", line.text)
+        self.speaker, self.text = line.speaker, normalised("NFC", line.text)
         self.placeholders = [name.lower() for name in _PLACEHOLDER.findall(self.text)]
         self.folded = fold(_PLACEHOLDER.sub(lambda found: _MASK * len(found[0]), self.text))
         self.tokens = [Token(found[0], *found.span()) for found in _TOKEN.finditer(self.folded)]
