@@ -92,3 +92,15 @@ def test_held_turns_that_nobody_claims_expire(trusting, caller):
     trusting.client().sleep()
     with live_call(trusting, caller=caller, call_id=caller):
         assert stored_texts(trusting.client(), caller) == []
+
+
+@pytest.mark.parametrize("verified_at_once", [True, False])
+def test_someone_who_calls_straight_back_is_primed_with_the_turn_that_was_cut_off(sidecar, caller, verified_at_once):
+    with live_call(sidecar, caller=caller) as dropped:
+        for text in ("The parcel was late.", "The driver lost it.", "It was a lamp.", "I'm allergic to penicillin."):
+            dropped.send("transcript", speaker="caller", text=text, final=True)
+    with live_call(sidecar, **({"caller": caller} if verified_at_once else {"phone": ""})) as again:
+        if not verified_at_once:
+            again.send("identify", caller=caller)
+        opening = again.ready if verified_at_once else again.next("identified")
+    assert "penicillin" in opening["primer"]

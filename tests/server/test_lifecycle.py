@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import socket
 import subprocess
 
 import psutil
@@ -36,6 +37,26 @@ def test_sigterm_finishes_the_open_turn_and_audio_calls_are_limited(tmp_path):
     with SidecarProcess(tmp_path) as again:
         assert stored_texts(again.client(), "ada") == [call.of("turn")[0]["text"]]
         assert "library" in stored_texts(again.client(), "ada")[0]
+
+
+def test_clients_that_stop_reading_or_sending_do_not_hold_up_a_shutdown(tmp_path):
+    with (
+        SidecarProcess(tmp_path) as sidecar,
+        socket.create_connection(("127.0.0.1", sidecar.port)) as unfinished,
+        live_call(sidecar, caller="ada", call_id="call") as call,
+        open_socket(sidecar, "follow", max_queue=1, close_timeout=0) as deaf,
+    ):
+        head = f"POST /v1/recall HTTP/1.1\r\nAuthorization: Bearer {sidecar.key}\r\nContent-Length: 9\r\n\r\n"
+        unfinished.sendall(head.encode())
+        deaf.send("follow", call_id="call")
+        deaf.next("ready")
+        for _ in range(1000):  # 20 MB, which is more than the kernel will hold for it
+            call.send("transcript", speaker="caller", text="la " * 6600, final=False)
+        call.say(BOILER)
+        sidecar.send_signal(signal.SIGTERM)
+        assert sidecar.process.wait(60) == 0
+        assert "ERROR" not in sidecar.log.read_text()  # as there is when the grace period runs out
+        assert count(sidecar, "records") == 1
 
 
 def test_after_a_kill_the_acknowledged_turn_is_there_and_its_fusion_resumes(tmp_path):

@@ -43,10 +43,12 @@ class SocketCall:
 
 
 @contextmanager
-def open_socket(sidecar, route="live", key=None):
+def open_socket(sidecar, route="live", key=None, max_queue=None, **options):
     url = f"{sidecar.url.replace('http', 'ws')}/v1/{route}"
     headers = {"Authorization": f"Bearer {key or sidecar.key}"}
-    with connect(url, additional_headers=headers, proxy=None, max_queue=None, ping_interval=None) as socket:
+    with connect(
+        url, additional_headers=headers, proxy=None, max_queue=max_queue, ping_interval=None, **options
+    ) as socket:
         yield SocketCall(socket)
 
 

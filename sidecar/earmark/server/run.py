@@ -22,6 +22,7 @@ from earmark.engine.services import Services
 from earmark.errors import EarmarkError
 from earmark.server.app import create_app
 from earmark.server.heads import BoundedHeads
+from earmark.server.stragglers import cut_off_stragglers
 from earmark.settings import Settings
 from earmark.store.folder import DataFolder
 
@@ -70,6 +71,7 @@ class Sidecar(uvicorn.Server):
             self._engine = None
             await engine.calls.end_all()
             await asyncio.sleep(0.05)  # for their last events to go out
+        self._chores.append(asyncio.create_task(cut_off_stragglers(self.server_state.connections)))
         await super().shutdown(sockets)
 
     def _serving(self) -> Engine | None:

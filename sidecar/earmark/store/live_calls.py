@@ -52,6 +52,11 @@ class OpenCalls:
             else:
                 sql.execute(delete(open_calls).where(this))
 
+    def of_same_caller(self, call: str, others: Collection[str]) -> set[str]:
+        owner = select(calls.c.caller).where(calls.c.id == call).correlate(None).scalar_subquery()
+        with self._database.read() as sql:
+            return set(sql.scalars(select(calls.c.id).where(calls.c.caller == owner, calls.c.id.in_(others))))
+
     def expire(self) -> None:
         with self._database.write_within(None) as sql:
             sql.execute(delete(open_calls).where(open_calls.c.until < time.time()))

@@ -10,6 +10,7 @@ from earmark.engine import views
 from earmark.engine.live.conversation import Conversation
 from earmark.engine.live.ears import Ears
 from earmark.engine.live.listener import Listener
+from earmark.engine.live.primers import Primers
 from earmark.engine.live.recognition import Recognition
 from earmark.engine.live.recorder import Said
 from earmark.engine.live.sound import Sound, Surroundings
@@ -34,16 +35,19 @@ class LiveCall:
         start: live.Start,
         call: OpenCall,
         on_end: Callable[["LiveCall", live.End, bool], Awaitable[None]],
+        after_last_call: Callable[[str], Awaitable[None]],
     ) -> None:
         self.tenant = tenant
         self.row = call.id
         self.call_id = call.call.call_id
         self.shadow = start.shadow
         self.listeners: set[Listener] = set()
+        self.filed = asyncio.Event()  # it is over, and the ledger has all that it ever will
         self._services = services
         self._on_end = on_end
         self._steps = Steps(self._step_failed)
-        self.conversation = Conversation(services, tenant, call, start.max_tokens, self._steps, self.emit)
+        primers = Primers(services, call, start.max_tokens, after_last_call)
+        self.conversation = Conversation(services, tenant, call, primers, self._steps, self.emit)
         self._turn_from_ms = max([call.call.left_out_until_ms, *(turn.end_ms or 0 for turn in call.turns)])
         self._ears = Ears(start.audio, services.silero, self._turn_from_ms) if start.audio else None
         self.first_audio_ms = self._ears.now_ms if self._ears else 0
@@ -66,6 +70,10 @@ class LiveCall:
         self._around = Surroundings(self._ears, services.threads.ears)
         self._began = self._last_heard = asyncio.get_running_loop().time()
         self._watch = spawn(self._close_if_overdue())
+
+    @property
+    def ending(self) -> bool:
+        return self._ending is not None
 
     async def ready(self) -> live.Ready:
         primer, verified = await self.conversation.primers.opening()

@@ -28,11 +28,11 @@ class Conversation:
         services: Services,
         tenant: str,
         call: OpenCall,
-        max_tokens: int | None,
+        primers: Primers,
         steps: Steps,
         emit: Callable[[live.SidecarEvent], None],
     ) -> None:
-        self.primers = Primers(services, call, max_tokens)
+        self.primers = primers
         self._numbers = {turn.turn_id: turn.number for turn in call.turns} | call.call.left_out  # by id already seen
         self.next_turn = max((number or 0 for number in self._numbers.values()), default=0) + 1
         self._services = services

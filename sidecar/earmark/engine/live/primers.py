@@ -51,11 +51,18 @@ class _Prefetched:
 class Primers:
     """Whose call it is comes from the ledger each time, so a forget or an `identify` counts at once."""
 
-    def __init__(self, services: Services, call: OpenCall, max_tokens: int | None) -> None:
+    def __init__(
+        self,
+        services: Services,
+        call: OpenCall,
+        max_tokens: int | None,
+        after_last_call: Callable[[str], Awaitable[None]],
+    ) -> None:
         self.names: list[str] = []  # remembered ones, for the recogniser to spell right
         self._services = services
         self._call = call
         self._max_tokens = max_tokens
+        self._after_last_call = after_last_call
         self._prefetched: _Prefetched | None = None
         self._prefetching = False
         self._wanted: Callable[[], Awaitable[object]] | None = None
@@ -70,6 +77,7 @@ class Primers:
 
     async def opening(self) -> tuple[Primer, bool]:
         """The opening primer, and whether the caller is verified."""
+        await self._after_last_call(self._call.id)
         return await self._current(self._opening) or (Primer(), False)
 
     def prefetch(self, turn: int, heard: str, sound: Sound | None) -> None:

@@ -23,6 +23,7 @@ from earmark_pipelines.records import Call
 
 Key = tuple[str, str]  # tenant and call_id
 LOOK_ELSEWHERE_EVERY_S = 0.2
+WAIT_FOR_LAST_CALL_S = 3
 
 
 class Switchboard:
@@ -69,7 +70,7 @@ class Switchboard:
                 opened = await self._open(key, name, details)
                 self.check_open()
                 door.check_room(services, start, len(self._calls), reopening=True)  # others may have come in meanwhile
-                call = self._calls[key] = LiveCall(services, tenant, start, opened, self._ended)
+                call = self._calls[key] = LiveCall(services, tenant, start, opened, self._ended, self._after_last_call)
             except BaseException:
                 await services.peers.release(self._digest(key))
                 raise
@@ -159,6 +160,16 @@ class Switchboard:
         listener.send(await call.ready())
         call.add_listener(listener)
 
+    async def _after_last_call(self, row: str) -> None:
+        """Someone who calls straight back finds their last turn still on its way to the ledger."""
+        if not (ending := {call.row: call for call in self._calls.values() if call.ending and call.row != row}):
+            return
+        with suppress(EarmarkError, TimeoutError):  # the opening primer goes out with what there is
+            async with asyncio.timeout(WAIT_FOR_LAST_CALL_S):
+                of_same_caller = self._services.store.open_calls.of_same_caller
+                for earlier in await self._services.threads.read(of_same_caller, row, list(ending)):
+                    await ending[earlier].filed.wait()
+
     def _describe(self, tenant: str, start: live.Start) -> tuple[str | None, Call]:
         """Who this is, if that is known, and the call's details."""
         identity = self._services.settings.policy_of(tenant).identity
@@ -195,6 +206,7 @@ class Switchboard:
         finally:
             await services.peers.release(digest)
             del self._calls[key]
+            call.filed.set()
             self._count_calls()
             self._after_call.wake()
             services.activity.publish(Happening("call_ended", call.tenant, call_id=call.call_id))
