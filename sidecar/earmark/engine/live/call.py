@@ -231,6 +231,8 @@ class LiveCall:
         match output:
             case events.StageChanged(turn, stage):
                 self.emit(live.StageEvent(turn=turn, stage=stage))
+                if stage == "listening":
+                    self.conversation.primers.anticipate(turn)
             case events.Partial(turn, text):
                 self.conversation.partial(turn, text)
             case events.Anticipate(turn):

@@ -44,6 +44,7 @@ class Conversation:
         self._latest = (self.next_turn, "")  # the caller's latest words, finished or not
         self._latest_sound: Sound | None = None  # of the finished turn that the agent has yet to answer
         self._latest_primed: asyncio.Task[None] | None = None
+        self._primed_until = (0, 0)  # the turn and the audio time of the last complete primer
         self._identifying = 0
         self._identified_before_turn = 0  # the replies up to this turn have yet to see the opening primer
 
@@ -54,12 +55,24 @@ class Conversation:
         self._emit(live.PartialEvent(turn=turn, text=text))
 
     def deadline(self, turn: int, end_ms: int) -> None:
-        self._tell(self.primers.best_so_far(turn), end_ms=end_ms)
+        """With no draft at hand, as just after a forget, a late one is better than an empty one."""
+
+        async def once_drafted() -> None:
+            draft = await self.primers.draft(turn)
+            if self._primed_until < (turn, end_ms):  # it must not replace the complete primer
+                self._tell(draft, complete=False, end_ms=end_ms)
+
+        if draft := self.primers.best_so_far(turn):
+            self._tell(draft, complete=False, end_ms=end_ms)
+        else:
+            self._steps.beside(once_drafted())
 
     def search(self, turn: int, text: str, end_ms: int, sound: Sound) -> None:
         async def prime() -> None:
             primed = await self.primers.primer(turn, text, sound)
             self._tell(primed.event, end_ms=end_ms)
+            self._primed_until = (turn, end_ms)
+            self.primers.keep_as_draft(primed.event)  # the caller may yet go on
             self._note(primed)
 
         sound.begin()  # now, before later audio pushes this turn's out

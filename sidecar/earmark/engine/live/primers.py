@@ -1,4 +1,4 @@
-"""One call's primers: prefetched while the caller speaks, drafted in the pause, and topped up on the last words."""
+"""One call's primers: drafted while the caller speaks, and topped up on the last words."""
 
 import asyncio
 import logging
@@ -48,6 +48,10 @@ class _Prefetched:
     query: Query
 
 
+def _failed(turn: int, heard: str) -> Primed:
+    return Primed(PrimerEvent(turn=turn, heard=heard, complete=True, withheld="recall_failed"))
+
+
 class Primers:
     """Whose call it is comes from the ledger each time, so a forget or an `identify` counts at once."""
 
@@ -66,6 +70,7 @@ class Primers:
         self._prefetched: _Prefetched | None = None
         self._prefetching = False
         self._wanted: Callable[[], Awaitable[object]] | None = None
+        self._recognised = (0, "")  # the recogniser's latest turn, and its words so far
         self._draft: PrimerEvent | None = None
         self._search: _Search | None = None
         self._epoch = 0
@@ -85,8 +90,9 @@ class Primers:
 
         A host gives no warning that its turn is over, so its words come with their `sound` and get the whole search.
         """
-        fetch = partial(self._services.threads.read, self._prefetch, turn, heard)
-        self._wanted = partial(self.primer, turn, heard, sound) if sound else fetch
+        if sound is None:
+            self._recognised = (turn, heard)
+        self._wanted = partial(self.primer, turn, heard, sound) if sound else partial(self.draft, turn)
         if not self._prefetching:
             self._prefetching = True
             spawn(self._keep_prefetching())
@@ -107,19 +113,26 @@ class Primers:
         self._wanted = None
 
     def anticipate(self, turn: int) -> None:
-        async def draft(heard: str) -> None:
-            self._draft = (await self.primer(turn, heard, None)).event
+        """Sees that there will be a draft, even if no words come before the deadline."""
+        if self.best_so_far(turn) is None:
+            self.prefetch(turn, self._words_of(turn), None)
 
-        if self._prefetched and self._prefetched.turn == turn:
-            spawn(draft(self._prefetched.heard))
+    def best_so_far(self, turn: int) -> PrimerEvent | None:
+        return self._draft if self._draft and self._draft.turn == turn else None
 
-    def best_so_far(self, turn: int) -> PrimerEvent:
-        draft = (
-            self._draft
-            if self._draft and self._draft.turn == turn
-            else PrimerEvent(turn=turn, heard="", complete=False)
-        )
-        return draft.model_copy(update={"complete": False})
+    async def draft(self, turn: int) -> PrimerEvent:
+        """For the words so far. With none it is the opening primer, which has the critical facts and the lessons."""
+        heard = self._words_of(turn)
+        primed = await self._current(partial(self._primer, turn, heard, None, False)) or _failed(turn, heard)
+        self.keep_as_draft(primed.event)
+        return self.best_so_far(turn) or primed.event
+
+    def keep_as_draft(self, event: PrimerEvent) -> None:
+        """Searches can finish out of order: a later turn's is kept, and one with words over one with none."""
+        old = self._draft
+        is_newer = old is None or (event.turn, bool(event.heard)) >= (old.turn, bool(old.heard))
+        if is_newer and event.withheld != "recall_failed":
+            self._draft = event
 
     async def primer(self, turn: int, heard: str, sound: Sound | None, *, with_opening: bool = False) -> Primed:
         """A host's last partial, its final and its `get_primer` bring the same words, and share one search."""
@@ -129,12 +142,18 @@ class Primers:
         epoch, primed = self._epoch, await asyncio.shield(self._search.task)
         if epoch != self._epoch:
             return await self.primer(turn, heard, sound, with_opening=with_opening)
-        return primed or Primed(PrimerEvent(turn=turn, heard=heard, complete=True, withheld="recall_failed"))
+        return primed or _failed(turn, heard)
 
     def stored(self, turn: int) -> None:
-        """A search for a later turn may have begun without this one."""
+        """A search or a draft for a later turn may have begun without this one."""
         if self._search and self._search.asked[0] > turn:
             self._search = None
+        if (latest := self._recognised[0]) > turn:
+            self._draft = None
+            self.anticipate(latest)
+
+    def _words_of(self, turn: int) -> str:
+        return self._recognised[1] if self._recognised[0] == turn else ""
 
     async def _searched(self, turn: int, heard: str, sound: Sound | None, with_opening: bool) -> Primed | None:
         if sound and sound.begin():  # the pitch is worked out on one thread while the words are embedded on another
