@@ -102,8 +102,14 @@ def forget(
     target: dict[str, Any] = {"memory_id": memory_id, "call_id": call_id}
     with client_for(config, data_dir, url) as client:
         reply = client.forget(caller, **{name: value for name, value in target.items() if value is not None})
-    if not printed_json(reply, as_json):
+    if printed_json(reply, as_json):
+        return
+    if reply.callers or reply.calls or reply.records:
         print_table("Erased", ("what", "count"), reply)
+    elif memory_id or call_id:
+        console.print(f"That caller has no such {'memory' if memory_id else 'call'}, so nothing was changed.")
+    else:
+        console.print(plain(f"Nobody was found with the id {caller!r}, so nothing was changed."))
 
 
 def sleep(

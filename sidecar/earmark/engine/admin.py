@@ -8,6 +8,7 @@ from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.scrubbing import Scrubber
 from earmark.engine.services import Services
 from earmark.engine.verbs import Verbs
+from earmark.errors import EarmarkError
 from earmark.store import audit, remains
 from earmark.store.api_keys import DEFAULT_TENANT, Access
 from earmark.store.fleet_index import NoIndex
@@ -44,11 +45,12 @@ class Admin:
         return admin.Export(**dict(inspected), caller=caller, consent=switches, stored=stored)
 
     async def move(self, by: Access, request: admin.MoveCall) -> admin.Moved:
-        moved = await self._threads.write(self._moves.move, by.tenant, request.call_id, request.to, by=by.id)
+        call_id = await self._services.call_id(by.tenant, request.call_id)
+        moved = await self._threads.write(self._moves.move, by.tenant, call_id, request.to, by=by.id)
         return await self._after_moving(by.tenant, moved)
 
     async def merge(self, by: Access, request: admin.MergeCallers) -> admin.Moved:
-        moved = await self._threads.write(self._moves.merge, by.tenant, request.caller, request.into, by=by.id)
+        moved = await self._threads.write(self._merge, by, request)
         return await self._after_moving(by.tenant, moved)
 
     async def erase_tenant(self, by: Access, tenant: str) -> verbs.Receipt:
@@ -99,6 +101,12 @@ class Admin:
             findings.append(f"{error} Verify again when it is back.")
         findings += await self._threads.bulk(lambda: list(remains.in_files(store.folder.path)))
         return admin.Verdict(entries=length, findings=findings)
+
+    def _merge(self, by: Access, request: admin.MergeCallers) -> Moved:
+        name, into = (self._store.journal.caller_as_stored(by.tenant, each) for each in (request.caller, request.into))
+        if name == into:
+            raise EarmarkError("bad_request", "caller and into are two spellings of one caller; name two callers", 422)
+        return self._moves.merge(by.tenant, name, into, by=by.id)
 
     async def _after_moving(self, tenant: str, moved: Moved) -> admin.Moved:
         await asyncio.gather(*(self._switchboard.erased(tenant, caller_id) for caller_id in moved.callers or [None]))

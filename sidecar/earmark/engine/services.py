@@ -17,6 +17,7 @@ from earmark.errors import EarmarkError
 from earmark.settings import Settings
 from earmark.store.callers import Caller
 from earmark.store.folder import DataFolder
+from earmark.store.spellings import spellings
 from earmark.store.store import Store
 from earmark_models.cache import ModelUnavailableError, whisper_folder
 from earmark_models.embedding import OnnxEmbedder
@@ -79,6 +80,12 @@ class Services:
         """Work that nobody is waiting for starts here. It waits for as long as live recognition is behind."""
         if self.speech:
             await self.speech.caught_up()
+
+    async def call_id(self, tenant: str, written: str) -> str:
+        """Locks and leases go by a call's id too, so its spelling is settled before anything else is done."""
+        if len(spellings(written)) == 1:
+            return written
+        return await self.threads.read(self.store.journal.call_as_stored, tenant, written)
 
     def admit(
         self,

@@ -38,7 +38,7 @@ class Verbs:
 
     async def remember(self, tenant: str, request: verbs.Remember) -> verbs.Remembered:
         call = Call(
-            call_id=request.call_id or new_id(),
+            call_id=await self._services.call_id(tenant, request.call_id or new_id()),
             started_at=request.started_at or datetime.now(UTC),
             language=request.language or self._services.settings.language,
             agent=request.agent,
@@ -74,11 +74,11 @@ class Verbs:
 
     async def forget(self, tenant: str, request: verbs.Forget, by: str | None = None) -> verbs.Receipt:
         """`by` is the id of the key that asks."""
-        memories = None
+        memories, call_id = None, request.call_id and await self._services.call_id(tenant, request.call_id)
         if request.memory_id is not None:
             memories = await self._threads.read(self._records_behind, tenant, request.caller, request.memory_id)
         erased = await self._threads.write(
-            self._store.erasure.forget, tenant, request.caller, call_id=request.call_id, memories=memories, by=by
+            self._store.erasure.forget, tenant, request.caller, call_id=call_id, memories=memories, by=by
         )
         if erased.caller_id:
             await self._switchboard.erased(tenant, erased.caller_id)
@@ -105,7 +105,8 @@ class Verbs:
             primer = (await recalling.recall(self._services, tenant, asked))[1].considered
         caller = await self._threads.read(self._store.caller_named, tenant, request.caller)
         if caller and request.call_id:
-            primer = await self._threads.read(self._primer_of, caller, request.call_id, request.turn)
+            call_id = await self._services.call_id(tenant, request.call_id)
+            primer = await self._threads.read(self._primer_of, caller, call_id, request.turn)
         verdict = Verdict(
             request.outcome == "helped", primer, [request.memory_id] if request.memory_id else None, request.at
         )
@@ -143,7 +144,7 @@ class Verbs:
         forgotten: set[str] = set()
         if request.call_id and not request.even_if_forgotten:
             new = {turn.turn_id for turn in turns}.difference(turn.turn_id for turn in stored)
-            forgotten = self._store.journal.forgotten(tenant, request.caller, call.call_id, new)
+            forgotten = self._store.journal.forgotten(tenant, request.caller, request.call_id, new)
         if forgotten and not found:
             return Admission(audits=[Audit(turn.turn_id, "forgotten") for turn in turns])
         caller, known, voices = self._store.caller_named(tenant, request.caller), [], {}

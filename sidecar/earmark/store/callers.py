@@ -8,6 +8,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, Executable, Row, bindparam, delete, insert, select, update
 
 from earmark.store.schema import callers, calls, consents, records, tenants
+from earmark.store.spellings import caller_digest, caller_spelling
 from earmark.store.vault import Seal, Vault
 from earmark_pipelines.consent import Refused
 
@@ -46,7 +47,7 @@ class Callers:
         self._vault = vault
 
     def named(self, sql: Connection, tenant: str, name: str) -> Caller | None:
-        return self._one(sql, _BY_DIGEST, self._vault.digest("caller", tenant, name))
+        return self._one(sql, _BY_DIGEST, caller_digest(sql, self._vault, tenant, name))
 
     def with_id(self, sql: Connection, caller_id: str) -> Caller | None:
         return self._one(sql, _BY_ID, caller_id)
@@ -55,6 +56,7 @@ class Callers:
         return self._one(sql, _BY_CALL, call)
 
     def ensure(self, sql: Connection, tenant: str, name: str) -> Caller:
+        name = caller_spelling(sql, self._vault, tenant, name)
         digest = self._vault.digest("caller", tenant, name)
         return self._one(sql, _BY_DIGEST, digest) or self._add(sql, new_id(), tenant, name, digest)
 

@@ -10,6 +10,7 @@ from earmark.store.database import Database
 from earmark.store.live_calls import is_live
 from earmark.store.records import Records, erase_calls, revise_calls
 from earmark.store.schema import callers, consents, records, tenants
+from earmark.store.spellings import caller_digest
 from earmark.store.vault import Vault
 from earmark_pipelines.consent import Refused
 
@@ -28,8 +29,8 @@ class Consent:
 
     def switch(self, tenant: str, name: str | None, on: Refused, off: Refused, *, by: str | None = None) -> None:
         """For one caller, known or not, or with no name for the whole tenant."""
-        digest = None if name is None else self._vault.digest("caller", tenant, name)
         with self._database.write() as sql:
+            digest = None if name is None else caller_digest(sql, self._vault, tenant, name)
             before = switched_off(sql, tenant, digest)
             if (refused := (before | off) & ~on) != before:
                 set_switches(sql, tenant, digest, refused)
@@ -66,7 +67,7 @@ class Consent:
 
 
 def refusals(sql: Connection, vault: Vault, tenant: str, name: str | None) -> tuple[Refused, Refused]:
-    return switched_off(sql, tenant, None), switched_off(sql, tenant, vault.digest("caller", tenant, name or ""))
+    return switched_off(sql, tenant, None), switched_off(sql, tenant, caller_digest(sql, vault, tenant, name or ""))
 
 
 def switched_off(sql: Connection, tenant: str, digest: str | None) -> Refused:

@@ -13,14 +13,14 @@ MOST_OPENED = 20_000
 
 def find_callers(store: Store, tenant: str, containing: str) -> tuple[list[str], bool]:
     """The names, and whether there may be more. A whole name is always found, and comes first."""
-    exact = [containing] if store.caller_named(tenant, containing) else []
+    exact = [store.journal.caller_as_stored(tenant, containing)] if store.caller_named(tenant, containing) else []
     named = select(callers).where(callers.c.tenant == tenant, callers.c.held_until.is_(None))
     with store.database.read() as sql:
         rows = sql.execute(named.limit(MOST_OPENED)).all()
     found: list[str] = []
     for row in rows:
         name = _name(store, row)
-        if containing.casefold() in name.casefold() and name != containing:
+        if containing.casefold() in name.casefold() and name not in exact:
             found.append(name)
         if len(found) > MOST_FOUND:
             break

@@ -15,6 +15,7 @@ from earmark.store.database import Database
 from earmark.store.moves import log_move, move_calls
 from earmark.store.records import Records, drop_derived, revise_calls
 from earmark.store.schema import callers, calls, records
+from earmark.store.spellings import call_spelling, caller_spelling, spellings
 from earmark.store.vault import Vault
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission
@@ -53,10 +54,20 @@ class Journal:
             return self._find(sql, tenant, name, call_id, phone)
 
     def forgotten(self, tenant: str, name: str, call_id: str, turn_ids: Collection[str]) -> set[str]:
-        """Those of the turns that were once stored, and then forgotten."""
-        caller, call = self._vault.digest("caller", tenant, name), self._vault.digest("call", tenant, call_id)
+        """Those of the turns that were once stored, and then forgotten, under any spelling of the two ids."""
+        owners = [self._vault.digest("caller", tenant, each) for each in spellings(name)]
+        named = [self._vault.digest("call", tenant, each) for each in spellings(call_id)]
         with self._database.read() as sql:
-            return tombstones.covering(sql, self._vault, caller, call, turn_ids)
+            covered = (tombstones.covering(sql, self._vault, who, call, turn_ids) for who in owners for call in named)
+            return set[str]().union(*covered)
+
+    def caller_as_stored(self, tenant: str, name: str) -> str:
+        with self._database.read() as sql:
+            return caller_spelling(sql, self._vault, tenant, name)
+
+    def call_as_stored(self, tenant: str, call_id: str) -> str:
+        with self._database.read() as sql:
+            return call_spelling(sql, self._vault, tenant, call_id)
 
     def open(self, tenant: str, name: str | None, call: Call, hold_s: float) -> OpenCall:
         """Starts or reopens a live call. With no name, its turns are held for `hold_s` after the last one."""

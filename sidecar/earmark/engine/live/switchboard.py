@@ -54,7 +54,7 @@ class Switchboard:
 
     async def start(self, tenant: str, start: live.Start, listener: Listener) -> LiveCall:
         services = self._services
-        name, details = self._describe(tenant, start)
+        name, details = self._describe(tenant, start, await services.call_id(tenant, start.call_id or new_id()))
         key = (tenant, details.call_id)
         door.check_speech(services, start, details.language)
         self.check_open()
@@ -89,7 +89,7 @@ class Switchboard:
 
     async def follow(self, tenant: str, follow: live.Follow, listener: Listener) -> LiveCall | str:
         """The call, or else the URL of the sidecar that has it."""
-        key, loop = (tenant, follow.call_id), asyncio.get_running_loop()
+        key, loop = (tenant, await self._services.call_id(tenant, follow.call_id)), asyncio.get_running_loop()
         give_up_at = loop.time() + follow.wait_s
         while (call := self._calls.get(key)) is None:
             self.check_open()
@@ -170,7 +170,7 @@ class Switchboard:
                 for earlier in await self._services.threads.read(of_same_caller, row, list(ending)):
                     await ending[earlier].filed.wait()
 
-    def _describe(self, tenant: str, start: live.Start) -> tuple[str | None, Call]:
+    def _describe(self, tenant: str, start: live.Start, call_id: str) -> tuple[str | None, Call]:
         """Who this is, if that is known, and the call's details."""
         identity = self._services.settings.policy_of(tenant).identity
         phone = caller_id.normalise(start.phone or "", identity.phone_region)
@@ -178,7 +178,7 @@ class Switchboard:
         now = datetime.now(UTC)
         started_at = start.started_at or now
         return start.caller or (phone if trusted else None), Call(
-            call_id=start.call_id or new_id(),
+            call_id=call_id,
             started_at=started_at,
             clock_offset_s=(started_at - now).total_seconds(),
             phone=self._services.store.vault.digest("phone", tenant, phone) if phone else None,
