@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from earmark.cli.common import Caller, Config, DataDir, Url, client_for
+from earmark.cli.terminal import escaped, json_of
 
 _OF_CALL = ("started_at", "language", "agent")  # on each of its turns too, where an import looks for them
 _OF_TURN = ("turn_id", "speaker", "name", "text", "interrupted")
@@ -38,7 +39,7 @@ def export(
     """Print all that is held of a caller."""
     with client_for(config, data_dir, url) as client:
         reply = client.export(caller)
-    text = as_csv(reply.model_dump(mode="json")) if form is Format.CSV else f"{reply.model_dump_json(indent=2)}\n"
+    text = as_csv(reply.model_dump(mode="json")) if form is Format.CSV else f"{json_of(reply, indent=2)}\n"
     sys.stdout.buffer.write(text.encode("utf-8-sig" if form is Format.CSV else "utf-8"))  # Excel needs the mark
 
 
@@ -50,7 +51,7 @@ def as_csv(exported: dict[str, Any]) -> str:
     for row in _rows(exported):
         details = {name: value for name, value in row.items() if name not in COLUMNS and value not in (None, [])}
         row |= {"caller": exported["caller"], "details": json.dumps(details, ensure_ascii=False)}
-        writer.writerow(_FORMULA.sub("'", str(row.get(column) or "")) for column in COLUMNS)
+        writer.writerow(_FORMULA.sub("'", escaped(str(row.get(column) or ""))) for column in COLUMNS)
     return table.getvalue()
 
 

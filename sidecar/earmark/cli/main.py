@@ -25,6 +25,7 @@ from earmark.cli import (
     serve,
     verbs,
 )
+from earmark.cli.terminal import escaped
 from earmark.errors import EarmarkError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -62,4 +63,4 @@ def run() -> None:
     try:
         app(prog_name="earmark")
     except EarmarkError as error:
-        sys.exit(f"earmark: {error}")
+        sys.exit(escaped(f"earmark: {error}"))  # it may quote a file

@@ -8,7 +8,7 @@ from typing import Any
 
 from earmark.cli.call_view import CallView
 from earmark.cli.recording import CHUNK_MS, Recording
-from earmark.cli.terminal import plain
+from earmark.cli.terminal import json_of, plain
 from earmark.client.clients import AsyncClient
 from earmark.client.live_call import AsyncLiveCall
 from earmark.errors import EarmarkError
@@ -30,7 +30,7 @@ async def play(
     """`agent_lines` are scripted replies, each with its audio time. Returns how many turns were heard."""
     view, turns = CallView(), set()
     call = AsyncClient(**found).live(audio={"encoding": "pcm_s16le", "sample_rate": recording.sample_rate}, **start)
-    call.on_event((lambda event: print(event.model_dump_json(), flush=True)) if as_json else view.show)
+    call.on_event((lambda event: print(json_of(event), flush=True)) if as_json else view.show)
     call.on_event(lambda event: turns.add(event.turn) if isinstance(event, TurnEvent) else None)
     try:
         await call.open(PATIENCE_S)

@@ -1,5 +1,6 @@
 """Printing callers' words, which must never act as markup or as terminal escapes."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 console = Console(markup=False, highlight=False, emoji=False)
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 def plain(value: object, style: str = "") -> Text:
@@ -19,9 +21,19 @@ def plain(value: object, style: str = "") -> Text:
     return Text("".join(c if c.isprintable() or c == "\n" else " " for c in text), style)
 
 
+def escaped(text: str) -> str:
+    """With control characters written as JSON writes them, so that JSON means the same as before."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def json_of(reply: "BaseModel", indent: int | None = None) -> str:
+    """JSON itself lets through the controls from U+007F to U+009F, and terminals obey those too."""
+    return escaped(reply.model_dump_json(indent=indent))
+
+
 def printed_json(reply: "BaseModel", as_json: bool) -> bool:
     if as_json:
-        print(reply.model_dump_json(indent=2))
+        print(json_of(reply, indent=2))
     return as_json
 
 
