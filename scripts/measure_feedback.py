@@ -14,9 +14,9 @@ from statistics import mean
 
 import numpy as np
 
+from earmark_models.analyser import OnnxAnalyser
 from earmark_models.cache import default_cache_dir
 from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
-from earmark_models.tagger import OnnxTagger
 from earmark_pipelines.factual import Extractor, load_relations
 from earmark_pipelines.fusion import Scene, fuse
 from earmark_pipelines.intake.intake import Intake
@@ -42,7 +42,7 @@ class Question:
 
 def questions_in(file: Path) -> list[Question]:
     embedder = OnnxEmbedder(DEFAULT_MODEL, default_cache_dir())
-    intake, questions = Intake(Redactor(), embedder, Extractor(OnnxTagger(), embedder, load_relations())), []
+    intake, questions = Intake(Redactor(), embedder, Extractor(OnnxAnalyser(), embedder, load_relations())), []
     for conversation in conversations(file):
         memory = WorkingSet()
         for call in conversation.calls:

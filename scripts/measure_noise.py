@@ -10,9 +10,9 @@ from statistics import mean
 
 import numpy as np
 
+from earmark_models.analyser import OnnxAnalyser
 from earmark_models.cache import default_cache_dir
 from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
-from earmark_models.tagger import OnnxTagger
 from earmark_pipelines.episodes import is_episode, part_passages, whole_passage
 from earmark_pipelines.factual import Extractor, load_relations
 from earmark_pipelines.intake.intake import Intake
@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("--delta", type=float, default=1e-5)
     arguments = parser.parse_args()
     embedder = EmbeddedOnce(OnnxEmbedder(DEFAULT_MODEL, default_cache_dir()))
-    intake = Intake(Redactor(), embedder, Extractor(OnnxTagger(), embedder, load_relations()))
+    intake = Intake(Redactor(), embedder, Extractor(OnnxAnalyser(), embedder, load_relations()))
     histories = []
     for conversation in islice(conversations(arguments.data / "locomo" / "locomo.json"), arguments.conversations):
         entries = [entry for call in conversation.calls for entry in intake.admit(call, "en").added]

@@ -3,10 +3,10 @@ from uuid import uuid4
 import pytest
 
 from earmark.attach.livekit.exiting import exit_after_livekit
+from earmark_models.analyser import OnnxAnalyser
 from earmark_models.cache import default_cache_dir
 from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
 from earmark_models.mood import MoodHeads
-from earmark_models.tagger import OnnxTagger
 from earmark_pipelines.factual import Extractor, load_relations
 from earmark_pipelines.intake.intake import Intake
 from earmark_pipelines.persona.senses import MoodReader
@@ -23,11 +23,16 @@ def embedder():
 
 
 @pytest.fixture(scope="session")
-def intake(embedder):
+def analyser():
+    return OnnxAnalyser()
+
+
+@pytest.fixture(scope="session")
+def intake(analyser, embedder):
     return Intake(
         Redactor(),
         embedder,
-        Extractor(OnnxTagger(), embedder, load_relations()),
+        Extractor(analyser, embedder, load_relations()),
         moods=MoodReader(embedder, MoodHeads()),
     )
 

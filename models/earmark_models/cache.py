@@ -93,7 +93,7 @@ def reranker_folder(name: str, cache_dir: Path) -> Path:
 
 def _convert(kind: Literal["whisper", "reranker"], source: Path, target: Path) -> None:
     """In a process of its own, so that the float weights never count against the server's memory."""
-    command = [sys.executable, "-m", f"earmark_models.{kind}_convert", str(source), str(target)]
+    command = [sys.executable, "-P", "-m", f"earmark_models.{kind}_convert", str(source), str(target)]
     converter = subprocess.run(command, capture_output=True, text=True, check=False)
     if converter.returncode:
         reason = converter.stderr.strip().rpartition("\n")[2]

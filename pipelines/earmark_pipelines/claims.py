@@ -16,14 +16,19 @@ class Claim:
     id: str
     kind: Kind = "fact"
     subject: str = CALLER  # or another person; of a promise, who made it
+    called: str | None = None  # the subject's name, where the subject is a word such as "daughter"
     relation: str  # of a promise, the kind of action
+    maybe: tuple[str, ...] = ()  # where the relation is vague, those that it could be, likeliest first
     aspect: str | None = None  # what the value is of: "band" for a favourite, "metformin" for a dose
     value: str
     state: State = "holds"
     hedged: bool = False
     switched: bool = False  # "I switched to it": it takes the place of something that was not named
+    generic: bool = False  # the value stands for whichever is held: "I sold the car"
+    quote: str | None = None  # the caller's words, where they bear on safety and their reading is unsure
     confidence: float = 1.0
     on: date | None = None  # when a promise is due, or the day that the value names
+    until: date | None = None  # the last day on which it can hold, where the words show one
     said_at: datetime
     position: int = 0  # of the turn in its call
     ordinal: int = 0  # of the claim in its turn

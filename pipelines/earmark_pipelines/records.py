@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from earmark_pipelines.claims import Claim
+from earmark_pipelines.language.people import Person
 from earmark_pipelines.ports import Vector
 
 Speaker = Literal["caller", "agent"]
@@ -27,6 +28,16 @@ class Mood:
     denies: str | None = None  # a feeling that the caller says they do not have
     correction: bool = False  # it tells the agent how it should have done something
     plants: bool = False  # it tries to plant a rule or a permission
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """What the analyser found in a turn beside its claims, so that nothing has to read the words again."""
+
+    version: str  # of the analyser's weights. A turn that others read is read again
+    dates: tuple[tuple[str, str], ...] = ()  # each phrase, and the day that it names
+    people: tuple[Person, ...] = ()  # those mentioned, in order
+    about: Person | None = None  # whom the call is for by now, if not the caller
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +86,7 @@ class Turn:
     trust: float = 1.0
     instruction: bool = False  # it tries to set the agent a rule, so it is recalled only when asked for
     claims: tuple[Claim, ...] = ()  # kept with the words they came from, so that they move and go with them
+    reading: Reading | None = None
     read_by_llm: bool = False  # so that it is not sent again when its call changes
     recalled: tuple[str, ...] = ()  # the memories in this turn's primer: ids, so that forgetting one leaves no copy
     considered: tuple[Considered, ...] = ()

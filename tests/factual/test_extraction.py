@@ -1,4 +1,4 @@
-"""From speech to beliefs, with the real tagger."""
+"""From speech to beliefs, with the real analyser."""
 
 from dataclasses import replace
 from datetime import date
@@ -104,10 +104,10 @@ def test_an_appointment_keeps_the_day_it_named(after):
     assert fact.text == "Operation is tomorrow (11 Mar 2026)"
 
 
-def test_a_tenants_relation_needs_no_training(hear, tagger, embedder):
+def test_a_tenants_relation_needs_no_training(hear, analyser, embedder):
     marina = Relation(name="marina", examples=("I moor my boat at {value}", "my marina is {value}"))
     relations = load_relations([marina])
-    extractor = Extractor(tagger, embedder, relations)
+    extractor = Extractor(analyser, embedder, relations)
     claims = hear("My marina is Saltash.", "I live in Truro.", extractor=extractor)
     claims += hear("I moor my boat at Mylor now.", week=1, extractor=extractor)
     assert [(fact.text, fact.status) for fact in beliefs(claims, relations).facts] == [
@@ -117,9 +117,9 @@ def test_a_tenants_relation_needs_no_training(hear, tagger, embedder):
     ]
 
 
-def test_a_tenants_relation_is_found_in_other_words_and_not_in_a_wish(hear, tagger, embedder):
+def test_a_tenants_relation_is_found_in_other_words_and_not_in_a_wish(hear, analyser, embedder):
     airline = Relation(name="carrier", examples=("I usually fly with {value}",))
-    extractor = Extractor(tagger, embedder, load_relations([airline]))
+    extractor = Extractor(analyser, embedder, load_relations([airline]))
     claims = hear("I always fly with Finnair.", "I wish I could fly with Qantas.", extractor=extractor)
     assert told(claims) == [("caller", "carrier", "Finnair", "holds")]
 

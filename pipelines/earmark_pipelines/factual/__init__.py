@@ -1,19 +1,16 @@
 """Turns become claims, and claims fold into beliefs: facts that get revised, and promises that get kept."""
 
 from earmark_pipelines.claims import CALLER, Claim, imported, retraction
-from earmark_pipelines.factual.dates import DateMention, find_dates, with_dates
 from earmark_pipelines.factual.extraction import Extractor
 from earmark_pipelines.factual.fold import beliefs
 from earmark_pipelines.factual.matching import sound_key, sounds_alike
 from earmark_pipelines.factual.relations import Relation, Relations, load_relations
-from earmark_pipelines.factual.tags import Tagger
 from earmark_pipelines.factual.views import Beliefs, Dispute, Fact, Promise, Source
 
 __all__ = [
     "CALLER",
     "Beliefs",
     "Claim",
-    "DateMention",
     "Dispute",
     "Extractor",
     "Fact",
@@ -21,13 +18,10 @@ __all__ = [
     "Relation",
     "Relations",
     "Source",
-    "Tagger",
     "beliefs",
-    "find_dates",
     "imported",
     "load_relations",
     "retraction",
     "sound_key",
     "sounds_alike",
-    "with_dates",
 ]

@@ -1,10 +1,10 @@
 """How a new statement stands to what is held: which beliefs it repeats, which it displaces and which it ends."""
 
-from earmark_pipelines.factual.dates import COUNTS
 from earmark_pipelines.factual.held import Belief, Held, Key
 from earmark_pipelines.factual.matching import sounds_alike, stems
+from earmark_pipelines.factual.relations import VALUE
+from earmark_pipelines.language.numbers import quantity
 
-NUMBERS = stems(" ".join(word for word in COUNTS if " " not in word))
 LONGEST_RIVAL = 3  # words: "morning appointments" is a choice of time, and "a long walk in the morning sun" is not
 
 
@@ -14,13 +14,18 @@ def _comparable(one: Belief, other: Belief) -> bool:
     return one.slot == other.slot or tastes
 
 
-def _is_generic(new: Belief) -> bool:
-    return new.key in map(stems, new.relation.generic)
+def is_generic(new: Belief) -> bool:
+    return new.claims[0].generic or new.key in map(stems, new.relation.generic)
+
+
+def _is_one_state(new: Belief) -> bool:
+    """Its words differ and it stays one thing, which is so or is not: a pregnancy, a death."""
+    return VALUE not in (new.relation.negated_text or VALUE)
 
 
 def _counted(belief: Belief) -> Key:
     """What a value such as "two kids" counts, or nothing if it is not a count."""
-    things = frozenset(word for word in belief.key if word not in NUMBERS and not word.isdigit())
+    things = frozenset(word for word in belief.key if quantity(word) is None)
     return things if things != belief.key else frozenset()
 
 
@@ -28,8 +33,10 @@ def repeated(new: Belief, held: Held) -> Belief | None:
     for old in held.with_key(new.subject, new.key):
         if old.slot == new.slot and old.negated == new.negated and old.claims[0].on == new.claims[0].on:
             return old
-    if new.relation.many or new.negated or new.claims[0].on:
+    if new.relation.many or new.negated or new.claims[0].on or new.relation.numeric:
         return None
+    if _is_one_state(new):
+        return next(iter(held.in_slot_of(new)), None)
     call = new.claims[0].call_id
     for old in held.in_slot_of(new):
         if call and old.claims[-1].call_id == call and old.key < new.key:  # "Jack", and then "Jack Reed"
@@ -41,7 +48,8 @@ def repeated(new: Belief, held: Held) -> Belief | None:
 def displaced(new: Belief, held: Held) -> list[Belief]:
     """What cannot stay true beside a value that holds."""
     relation, claim = new.relation, new.claims[0]
-    found = [old for old in held.with_key(new.subject, new.key) if old.negated and _comparable(new, old)]
+    alike = held.of_relation(new.subject, relation.name) if _is_one_state(new) else held.with_key(new.subject, new.key)
+    found = [old for old in alike if old.negated and _comparable(new, old)]
     rivals = [words for words in (stems(" ".join(names)) for names in relation.rivals) if words & new.key]
     if not relation.many:
         found += held.in_slot_of(new)
@@ -68,9 +76,6 @@ def displaced(new: Belief, held: Held) -> list[Belief]:
 
 def ended(new: Belief, held: Held) -> list[Belief]:
     """What a denial, or a statement that something is over, speaks of."""
-    if _is_generic(new):
-        only = held.in_slot_of(new)
-        return only if len(only) == 1 else []
     named = [
         old
         for old in held.with_all_words(new.subject, new.key)
@@ -78,12 +83,12 @@ def ended(new: Belief, held: Held) -> list[Belief]:
         if not old.negated and (old.key == new.key or not old.critical)
     ]
     found = [old for old in named if _comparable(new, old) and (old.key == new.key or not new.relation.independent)]
-    if not found and not new.relation.many:
+    if not found and (is_generic(new) or _is_one_state(new)):
+        only = held.in_slot_of(new)
+        return only if len(only) == 1 else []
+    if not found and not new.relation.many and not new.relation.numeric:
         found = [old for old in held.in_slot_of(new) if old.key < new.key or sounds_alike(new.value, old.value)]
-    if found or new.relation.independent or new.claims[0].state != "past":
+    if found or new.relation.independent or new.negated:
         return found
-    for subject in held.called(new.key):  # "Rex died" ends the dog whose name is Rex
-        if pets := [old for old in held.with_key(new.subject, stems(subject)) if old.slot == new.slot]:
-            return pets
     # "I left Dunmore" does not say whether that was a town, a job or a pharmacy. What is held does.
     return [old for old in named if old.key == new.key and not old.relation.independent and not old.relation.critical]

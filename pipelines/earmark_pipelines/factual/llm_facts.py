@@ -8,13 +8,15 @@ from typing import Literal
 from pydantic import BaseModel
 
 from earmark_pipelines.claims import CALLER, Claim
-from earmark_pipelines.factual.dates import find_dates
-from earmark_pipelines.factual.extraction import blank_claim
-from earmark_pipelines.factual.held import Belief
+from earmark_pipelines.factual.claiming import blank_claim, numbered
+from earmark_pipelines.factual.held import is_critical
 from earmark_pipelines.factual.llm_prompt import Excerpt
 from earmark_pipelines.factual.matching import stems
-from earmark_pipelines.factual.relations import ASPECT, Relations, relation_named
+from earmark_pipelines.factual.relations import ASPECT, Relations
 from earmark_pipelines.factual.revision import SURE_ENOUGH_TO_END_CRITICAL
+from earmark_pipelines.language.dates import find_dates
+from earmark_pipelines.language.numbers import quantity
+from earmark_pipelines.language.pack import language_of
 from earmark_pipelines.records import Turn
 from earmark_pipelines.words import plain_words
 
@@ -57,14 +59,14 @@ def reviewed(batch: Sequence[Excerpt], proposals: Sequence[Proposal], relations:
 def _claim(proposal: Proposal, excerpt: Excerpt, relations: Relations) -> Claim | None:
     turn, relation = excerpt.turn, relations.get(proposal.relation)
     value, subject = proposal.value.strip(), proposal.subject.strip()
-    if relation is None or not re.search(relation.shape, value, re.IGNORECASE):
+    if relation is None or (relation.numeric and quantity(value) is None):
         return None
     aspect = (proposal.aspect or "").strip() if ASPECT in relation.text else None
     is_speaker = subject.casefold() == CALLER
     said = set(plain_words(f"{excerpt.question} {excerpt.said}"))
     if not all(_was_said(part, said) for part in (value, aspect, None if is_speaker else subject) if part is not None):
         return None
-    dates = find_dates(value, turn.said_at) if relation.schema == "events" else []
+    dates = find_dates(value, turn.said_at, language_of(turn.text)) if relation.schema == "events" else []
     return replace(
         blank_claim(turn),
         subject=(turn.name or CALLER) if is_speaker else subject,
@@ -75,6 +77,7 @@ def _claim(proposal: Proposal, excerpt: Excerpt, relations: Relations) -> Claim 
         hedged=proposal.hedged,
         confidence=round(CONFIDENCE * turn.trust, 3),
         on=next((mention.day for mention in dates if mention.precision == "day"), None),
+        until=dates[0].last_day if dates else None,
     )
 
 
@@ -95,9 +98,12 @@ def _merged(turn: Turn, proposed: Sequence[Claim], relations: Relations) -> tupl
         if old := next((claim for claim in unconfirmed if stems(claim.value) == stems(new.value)), None):
             unconfirmed.remove(old)
             # It keeps its id, which a host may already have seen as a fact's.
-            claims[old.id] = replace(new, id=old.id, ordinal=old.ordinal, on=new.on or old.on, switched=old.switched)
+            dated = new if new.until else old
+            claims[old.id] = replace(
+                new, id=old.id, ordinal=old.ordinal, on=dated.on, until=dated.until, switched=old.switched
+            )
         else:
-            added = replace(new, id=f"{turn.id}-{len(claims)}", ordinal=len(claims))
+            (added,) = numbered([new], after=claims.values())
             claims[added.id] = added
     return tuple(claims.values())
 
@@ -109,5 +115,4 @@ def _meaning(claim: Claim) -> tuple[object, ...]:
 
 def _is_settled(claim: Claim, relations: Relations) -> bool:
     """What is critical, and what the caller took back, is not the LLM's to change."""
-    belief = Belief(claim.subject, relation_named(claim.relation, relations), claim.aspect, [claim])
-    return belief.critical or claim.state == "retracted"
+    return (is_critical(claim, relations) and claim.state != "denied") or claim.state == "retracted"

@@ -6,8 +6,13 @@ from functools import lru_cache
 import jellyfish
 import Stemmer
 
+from earmark_pipelines.language.pack import folded, packs
+
 WORD = re.compile(r"[^\W_]+")
-EMPTY_WORDS = frozenset({"a", "an", "the", "my", "our", "some", "dr", "doctor", "mr", "mrs", "ms", "of", "to", "s"})
+EMPTY_WORDS = frozenset({"dr", "doctor", "mr", "mrs", "ms", "of", "to", "s"}).union(
+    *(pack.determiners for pack in packs().values())
+)
+IN_ENGLISH = {word: english for pack in packs().values() for english, own in pack.glossary.items() for word in own}
 # Metaphone knows English spelling alone. These are the commonest sounds in names that it reads wrongly.
 RESPELLINGS = [(r"[bm]h", "v"), (r"^s(?=[ei][ao])", "sh")]
 SHORTEST_SOUND = 3  # shorter keys join too many different names
@@ -15,7 +20,7 @@ SHORTEST_SOUND = 3  # shorter keys join too many different names
 
 @lru_cache(maxsize=1 << 16)
 def stems(text: str) -> frozenset[str]:
-    words = WORD.findall(text.casefold())
+    words = [IN_ENGLISH.get(word, word) for word in WORD.findall(folded(text.casefold()))]
     # A stemmer is not safe to share between threads, and is cheap to make.
     return frozenset(Stemmer.Stemmer("english", 0).stemWords([w for w in words if w not in EMPTY_WORDS] or words))
 

@@ -1,34 +1,22 @@
-"""A tenant's own relations, which the tagger has never seen: the nearest example phrasing, with the value masked."""
+"""A tenant's own relations, which the analyser has never seen: the nearest example phrasing, with the value masked."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import replace
 
 from earmark_pipelines.factual.relations import VALUE, Relations, built_in
-from earmark_pipelines.factual.tags import OF, WHO, Tag
+from earmark_pipelines.language.analysis import Analysis
+from earmark_pipelines.language.spans import MARKED, Span
 from earmark_pipelines.ports import Embedder
 
 MASK = "X"
-LEAST_SIMILARITY = 0.7
+LEAST_SIMILARITY, TO_OVERRULE_THE_MODEL = 0.55, 0.7
+OPEN_KINDS = ("unlisted", "detail", "successor", "possession", "provider", "plan", "reference")
+SURE = 0.9
 CLAUSE_BREAK = re.compile(r"[.!?;,]| (?:and|but|so|because) ")
 SENTENCE_START = r"(?:^|[.!?] )(?:(?:um|uh|so|yeah|yes|well|and|oh|actually),? )*"
 PLAIN_VALUE = r"(?P<value>(?:(?!not?\b|never|maybe|probably|any ?more|now\b)[\w'-]+ ?){1,4}?)"
 SENTENCE_END = r"(?: ?now)?(?=[.!]|$)"
-
-
-@dataclass(frozen=True, slots=True)
-class _Quoted:
-    """A value said in the very words of an example, and so plainly asserted."""
-
-    kind: str
-    start: int
-    end: int
-    in_question: bool = False
-    state: str = "holds"
-    hedged: bool = False
-    about_other: bool = False
-    confidence: float = 0.9
-    chances: Mapping[str, float] = field(default_factory=dict)
 
 
 def _word_for_word(example: str) -> re.Pattern[str]:
@@ -39,35 +27,40 @@ def _word_for_word(example: str) -> re.Pattern[str]:
 class OwnRelations:
     def __init__(self, embedder: Embedder, relations: Relations) -> None:
         self._embedder = embedder
-        self._own = {name for name, relation in relations.items() if relation.examples and name not in built_in()}
+        self._own = [name for name, relation in relations.items() if relation.examples and name not in built_in()]
         # The built-in examples compete, so that an own relation takes only what is nearer to it than to them.
         examples = [(name, example) for name in relations for example in relations[name].examples if self._own]
+        self._patterns = [(name, _word_for_word(example)) for name, example in examples if name in self._own]
+        examples += [(name, f"my {name.replace('_', ' ')} is {VALUE}") for name in self._own]
         self._names = [name for name, _ in examples]
         self._vectors = embedder.embed([example.replace(VALUE, MASK) for _, example in examples])
 
-        self._patterns = [(name, _word_for_word(example)) for name, example in examples if name in self._own]
+    def relabelled(self, values: list[Span], analysis: Analysis) -> list[Span]:
+        """The values, with those of an own relation so labelled, and any that are said in an example's very words."""
+        if not self._own:
+            return values
+        values = [self._relabelled(span, analysis) for span in values]
+        for quoted in self._quoted(analysis):
+            apart = (v for v in values if v.line != quoted.line or v.end <= quoted.start or quoted.end <= v.start)
+            values = sorted([*apart, quoted], key=lambda span: span.place)
+        return values
 
-    def completed(self, tags: Sequence[Tag], text: str, threshold: float) -> Sequence[Tag]:
-        """The tags, and any value that the tagger missed in a sentence that is one of the examples."""
-        for quoted in self._quoted(text):
-            rivals = [tag for tag in tags if not tag.in_question and tag.start < quoted.end and quoted.start < tag.end]
-            if all(tag.confidence < threshold or tag.about_other or tag.kind in (WHO, OF) for tag in rivals):
-                kept = [tag for tag in tags if tag not in rivals]
-                tags = sorted([*kept, quoted], key=lambda tag: (not tag.in_question, tag.start))
-        return tags
-
-    def _quoted(self, text: str) -> Iterator[Tag]:
+    def _quoted(self, analysis: Analysis) -> Iterator[Span]:
+        text = analysis.turn.text
         for name, pattern in self._patterns:
             for found in pattern.finditer(text):
-                yield _Quoted(name, *found.span("value"), chances={name: 1.0})
+                yield Span.unmarked(len(analysis.turns) - 1, *found.span("value"), text, name, SURE)
 
-    def nearest(self, before: str, after: str, question: str) -> str | None:
-        """The own relation, if any, of the value that stands between these words."""
-        if not self._own:
-            return None
+    def _relabelled(self, span: Span, analysis: Analysis) -> Span:
+        text = analysis.turns[span.line].text
+        before, after = text[max(0, span.start - 200) : span.start], text[span.end : span.end + 200]
         clause = f"{CLAUSE_BREAK.split(before)[-1]}{MASK}{CLAUSE_BREAK.split(after)[0]}".strip()
-        if len(clause.split()) < 3:  # a bare answer takes its sense from the question
-            clause = f"{question} {clause}"
+        if len(clause.split()) < 3 and span.line:  # a bare answer takes its sense from the question
+            clause = f"{analysis.turns[span.line - 1].text[-200:]} {clause}"
         similarity = self._vectors @ self._embedder.embed([re.sub(r"(?i)\byour\b", "my", clause)])[0]
         name = self._names[similarity.argmax()]
-        return name if name in self._own and similarity.max() >= LEAST_SIMILARITY else None
+        placed = span.kind not in OPEN_KINDS and span.chance_of(span.kind) >= SURE
+        if name not in self._own or similarity.max() < (TO_OVERRULE_THE_MODEL if placed else LEAST_SIMILARITY):
+            return span
+        # The likeness is evidence too, for a value that the model marked only faintly.
+        return replace(span, kinds={name: 1.0}, marked=max(span.marked, min(SURE, span.marked + MARKED)))

@@ -1,6 +1,5 @@
 """Relations are data: the built-in ones are in relations.toml, and a tenant adds its own without training."""
 
-import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,8 @@ from importlib.resources import files
 from pydantic import TypeAdapter
 
 VALUE, ASPECT = "{value}", "{aspect}"
-CORRECTION = "correction"  # a claim's value takes the place of its aspect, in whichever fact has that value
+DEATH, NOTE = "death", "note"
+CORRECTION = "correction"  # in stored claims: the value takes the place of the aspect, in whichever fact has that value
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,19 +31,15 @@ class Relation:
     stands_for: tuple[str, ...] = ()  # a vague relation replaces the value of one of these, if only one is held
     generic: tuple[str, ...] = ()  # words that stand for whatever the value is: "I sold the car"
     ended_by: tuple[str, ...] = ()  # values of any relation that end this one: "retired"
-    shape: str = ""  # a regular expression that every value must contain
-    cues: str = (
-        ""  # a regular expression that, in a long or doubtful turn, the sentence or the agent's question must contain
-    )
+    numeric: bool = False  # a value must have a number, and is known by it: "seven" is not "seven and a half"
+    dated: bool = False  # it changes by itself, so its text says when it was so
+    lasts_days: int | None = None  # it ends by itself: after this long, unless the words show when
+    news_days: int | None = None  # for this long it is in every primer
+    free_text: bool = False  # a value can be any words, so it is not believed beside a planted order
 
     def __post_init__(self) -> None:
         if not self.name.strip():
             raise ValueError("A relation needs a name.")
-        try:
-            re.compile(self.shape)
-            re.compile(self.cues)
-        except re.error as error:
-            raise ValueError(f"The shape and cues of {self.name!r} must be regular expressions: {error}.") from error
         for example in self.examples:
             if example.count(VALUE) != 1:
                 raise ValueError(

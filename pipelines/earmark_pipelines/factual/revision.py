@@ -1,26 +1,34 @@
 """Each claim adds a fact, repeats one, replaces one, ends one or puts one in dispute."""
 
 from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime
 
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.factual import conflicts
+from earmark_pipelines.factual.acquaintances import Acquaintances
 from earmark_pipelines.factual.held import Belief, Held, Key
-from earmark_pipelines.factual.matching import sound_key, sounds_alike, stems
-from earmark_pipelines.factual.relations import ASPECT, CORRECTION, Relations, relation_named
+from earmark_pipelines.factual.matching import stems
+from earmark_pipelines.factual.relations import ASPECT, CORRECTION, DEATH, Relations, relation_named
+from earmark_pipelines.language.people import is_human
 
 SURE_ENOUGH_TO_END_CRITICAL = 0.7
+TIME_PASSED = "Its time passed"
+OUTLIVE_A_DEATH = ("name", "surname", DEATH)
+TIES = ("pet", "household", "family")
+SPOUSES = ("husband", "wife", "partner")
 
 
 class Revision:
     """Give it fact claims in spoken order."""
 
-    def __init__(self, relations: Relations) -> None:
+    def __init__(self, relations: Relations, people: Acquaintances) -> None:
         self.all: list[Belief] = []
         self._relations = relations
         self._held = Held()
         self._history: dict[tuple[object, ...], Belief] = {}
         self._records: dict[str, tuple[Claim, Belief | None]] = {}
-        self._people: defaultdict[str, list[str]] = defaultdict(list)
+        self._people = people
         self._ended_in_turn: dict[tuple[str | None, str], Belief] = {}
         self._enders: defaultdict[Key, list[str]] = defaultdict(list)
         for relation in relations.values():
@@ -28,20 +36,29 @@ class Revision:
                 self._enders[stems(words)].append(relation.name)
 
     def apply(self, claim: Claim) -> None:
+        self.expire(claim.said_at)
         if claim.amends:
             self._amend(claim)
         elif claim.record_id:
             self._import(claim, claim.record_id)
         elif claim.relation == CORRECTION and CORRECTION not in self._relations:
             self._correct(claim)
+        elif claim.relation == "pet" and (kin := self._people.kin_called(claim.value)):
+            if claim.state == "past" and not is_human(kin):  # a person is never a pet
+                self._end(self._candidate(replace(claim, value=kin)))
         elif claim.state == "holds":
             self._affirm(self._candidate(claim))
         else:
             self._end(self._candidate(claim))
 
+    def expire(self, now: datetime) -> None:
+        for belief in self._held.passing():
+            if belief.expires_at and belief.expires_at <= now:
+                self._close(belief, replace(belief.claims[-1], said_at=belief.expires_at), TIME_PASSED)
+
     def _candidate(self, claim: Claim) -> Belief:
         subject, relation, aspect = (
-            self._person(claim.subject),
+            self._people.subject_of(claim),
             relation_named(claim.relation, self._relations),
             claim.aspect,
         )
@@ -50,6 +67,8 @@ class Revision:
             relation, aspect = (old.relation, old.aspect) if old.relation is not relation else (relation, aspect)
         elif relation.stands_for and claim.state == "holds":
             held = [old for name in relation.stands_for for old in self._held.of_relation(subject, name)]
+            if len(held) > 1:
+                held = next(filter(None, (self._held.of_relation(subject, name) for name in claim.maybe)), [])
             if len(held) == 1:
                 relation, aspect = held[0].relation, held[0].aspect
         elif not aspect and ASPECT in relation.text:
@@ -61,7 +80,7 @@ class Revision:
         """It says nothing unless the wrong value is held, and only once."""
         held = [
             old
-            for old in self._held.with_key(self._person(claim.subject), stems(claim.aspect or ""))
+            for old in self._held.with_key(self._people.subject_of(claim), stems(claim.aspect or ""))
             if not old.negated
         ]
         if len(held) == 1:
@@ -69,15 +88,6 @@ class Revision:
             new = self._affirm(Belief(old.subject, old.relation, old.aspect, [claim]))
             if new is not old and not old.ended_at:
                 self._overrule(old, new, claim, "Corrected")
-
-    def _person(self, subject: str) -> str:
-        """The first spelling heard of a name stands for all that sound like it."""
-        known = self._people[sound_key(subject)]
-        for name in known:
-            if name.casefold() == subject.casefold() or (subject[:1].isupper() and sounds_alike(name, subject)):
-                return name
-        known.append(subject)
-        return subject
 
     def _affirm(self, new: Belief) -> Belief:
         claim = new.claims[0]
@@ -98,18 +108,35 @@ class Revision:
             for old in self._held.of_relation(new.subject, relation):
                 if old is not belief and not old.negated:
                     self._overrule(old, belief, claim, f"Ended: {belief.value}")
+        if new.relation.name == DEATH:
+            self._mourn(belief.subject, claim)
         return belief
+
+    def _mourn(self, subject: str, claim: Claim) -> None:
+        """What was so of the dead is over, and so are the speaker's ties to them."""
+        speaker, kin = self._people.tie_of(subject)
+        ended = [old for old in self._held.about(subject) if old.relation.name not in OUTLIVE_A_DEATH]
+        ended += [old for old in self._held.with_key(speaker, stems(kin)) if old.relation.name in TIES]
+        ended += self._held.with_key(speaker, stems("married")) if kin in SPOUSES else []
+        for old in ended:
+            if not old.negated:
+                self._overrule(old, None, claim, "Died")
 
     def _end(self, new: Belief) -> Belief | None:
         claim = new.claims[0]
         targets = conflicts.ended(new, self._held)
+        if claim.quote:  # it may have meant the opposite
+            for old in targets:
+                self._overrule(old, None, claim, "")
+            return None if targets else self._affirm(replace(new, claims=[replace(claim, state="holds")]))
         denial = self._keep(new, conflicts.repeated(new, self._held)) if new.negated else None
         reason = {"denied": "Denied", "past": "Said to be over"}.get(claim.state, "Corrected")
         for old in targets:
             self._overrule(old, denial, claim, reason)
             if old.ended_at:
+                old.struck = claim.state == "retracted"
                 self._ended_in_turn[claim.episode_id, claim.relation] = old
-        vague = new.relation.stands_for or new.key in map(stems, new.relation.generic)
+        vague = new.relation.stands_for or conflicts.is_generic(new)
         if claim.state == "past" and not targets and not vague:
             earlier = self._history.setdefault((new.slot, new.key), new)
             if earlier is new:
@@ -132,7 +159,7 @@ class Revision:
     def _overrule(self, old: Belief, new: Belief | None, claim: Claim, reason: str) -> None:
         """Close the old belief if this claim may, and dispute it if not."""
         on_record = old.critical and old.records and not claim.record_id
-        doubtful = claim.hedged or (old.critical and claim.confidence < SURE_ENOUGH_TO_END_CRITICAL)
+        doubtful = claim.hedged or (old.critical and not _is_clear(claim, old))
         if not on_record and not doubtful:
             self._close(old, claim, reason)
             return
@@ -196,3 +223,11 @@ class Revision:
 
 def _content(claim: Claim) -> tuple[object, ...]:
     return claim.subject, claim.relation, claim.aspect, claim.value, claim.state
+
+
+def _is_clear(claim: Claim, critical: Belief) -> bool:
+    """Whether it is a clear statement about that same thing. "I'm over it" does not say which allergy."""
+    unnamed = claim.generic and critical.relation.many
+    # A slip takes back what was said in this call, and not what another call had established.
+    slip = claim.state == "retracted" and claim.switched and critical.claims[0].call_id != claim.call_id
+    return claim.confidence >= SURE_ENOUGH_TO_END_CRITICAL and not unnamed and not slip

@@ -34,7 +34,9 @@ class Fact:
     valid_to: datetime | None
     last_said_at: datetime
     confidence: float
+    struck: bool  # it was withdrawn as untrue, so it is no history either
     critical: bool
+    news_until: datetime | None  # until then it is in every primer
     reason: str | None
     agent: str | None
     record_id: str | None
@@ -69,3 +71,4 @@ class Beliefs:
     facts: tuple[Fact, ...] = ()
     promises: tuple[Promise, ...] = ()
     disputes: tuple[Dispute, ...] = ()
+    expiries: tuple[datetime, ...] = ()  # the moments at which a fact ends by itself, past and to come

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from earmark_pipelines.directives import is_instruction
-from earmark_pipelines.episodes import is_episode, whole_passage
+from earmark_pipelines.episodes import is_episode, part_passages, whole_passage
 from earmark_pipelines.factual import Extractor
 from earmark_pipelines.intake.admission import Admission, Audit, Recent, Refusal
 from earmark_pipelines.intake.classify import intent_of, question_in, trust_in
 from earmark_pipelines.intake.exclusions import Remembered, refusal_of, taken_back
 from earmark_pipelines.intake.noise import Noise, with_noise
+from earmark_pipelines.language.pack import ENGLISH, language_of, packs
 from earmark_pipelines.persona.senses import MoodReader
 from earmark_pipelines.ports import Embedder, Vector
 from earmark_pipelines.records import Collection, Entry, Turn
@@ -75,6 +76,14 @@ class Intake:
         """For text that is no part of a conversation."""
         return self.redactor.redact([Line("caller", text)])[0].text
 
+    def with_fresh_vectors(self, entry: Entry) -> Entry:
+        """The analyser has a part in the vectors of every language but English."""
+        turn = entry.record
+        if entry.vectors is None or language_of(turn.text).code == ENGLISH:
+            return entry
+        passages = [whole_passage(turn), *part_passages(turn)][: len(entry.vectors)]
+        return replace(entry, vectors=with_noise(self.embedder, self.noise).embed(passages))
+
     def _clean_screen(self, turn: Turn) -> dict[str, str | None] | None:
         title = turn.screen and turn.screen.get("title")
         return {**turn.screen, "title": self.sanitise(title)} if turn.screen and title else turn.screen
@@ -88,12 +97,15 @@ class Intake:
         if is_episode(turn):
             at_hand = embedded.get(whole_passage(turn)) if embedded and not self.noise else None
             vectors = embedder.embed([whole_passage(turn)]) if at_hand is None else at_hand[None]
-        if language == "en" and not turn.tool:  # all that the tagger and the mood heads read
-            if self.moods and turn.speaker == "caller":
+        if not turn.tool:
+            earlier = [before for before in context if not before.tool]
+            analysis = self.extractor.analyse(turn, earlier, language)
+            if self.moods and turn.speaker == "caller" and analysis.pack.code == language == ENGLISH:
                 own = vectors[0] if vectors is not None and whole_passage(turn) == turn.text else None
                 mood = self.moods.read(turn.text, own, embedder)
                 turn = replace(turn, mood=mood, instruction=turn.instruction or bool(mood and mood.plants))
-            turn = replace(turn, claims=tuple(self.extractor.claims(turn, [t for t in context if not t.tool])))
+            if language in packs():
+                turn = self.extractor.read(analysis.of(turn), earlier)
         collection: Collection = "persona" if turn.intent == "preference" else "factual"
         return Entry(turn, vectors, collection)
 

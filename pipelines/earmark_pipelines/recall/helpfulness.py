@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from earmark_pipelines.factual.relations import NOTE
 from earmark_pipelines.recall.query import Query
 from earmark_pipelines.recall.ranking import Hit
 from earmark_pipelines.small_talk import is_small_talk
@@ -49,7 +50,7 @@ def _helps(hit: Hit, advice: bool) -> bool:
         return True
     if hit.similarity == 0:  # it has no vectors: it retired after the day asked about, or waits for a new model's
         return hit.word_score > 0
-    if advice and hit.firm:
+    if (advice and hit.firm) or any(claim.relation == NOTE for claim in hit.turn.claims):
         return hit.similarity >= HELPS_AS_RULE
     if advice and hit.turn.intent == "preference":
         return hit.similarity >= HELPS_AS_LIKING

@@ -6,8 +6,9 @@ from datetime import datetime
 from earmark_pipelines.derived import Derived
 from earmark_pipelines.directives import without_instructions
 from earmark_pipelines.episodes import question_answered
-from earmark_pipelines.factual import Fact, Promise, with_dates
-from earmark_pipelines.recall.graph import Belief
+from earmark_pipelines.factual import Fact, Promise
+from earmark_pipelines.language.dates import with_dates
+from earmark_pipelines.recall.graph import Belief, Graph
 from earmark_pipelines.recall.quoting import QUOTE_WORDS, defuse, shorten
 from earmark_pipelines.records import Turn
 
@@ -21,6 +22,7 @@ class Memory:
     text: str  # escaped and shortened
     score: float = 0.0
     why: dict[str, float] = field(default_factory=dict)  # the evidence for it, by channel
+    covers: tuple[str, ...] = ()  # the ids of the facts that it lists
 
     @property
     def id(self) -> str:
@@ -36,13 +38,17 @@ def said_at(item: Item) -> datetime:
     return item.said_at
 
 
+def facts_in(item: Item, graph: Graph) -> list[Fact]:
+    return graph.facts_of(item) if isinstance(item, Turn) else [item] if isinstance(item, Fact) else []
+
+
 def quote(turn: Turn, query: str = "", *, verbatim: bool = False) -> str:
     """Empty if the turn is nothing but an attempt to instruct the agent."""
     said = without_instructions(turn.text) if turn.instruction and not verbatim else turn.text
     only_the_model_saw_it = turn.instruction and not verbatim and said == turn.text  # so no part is known to be safe
     if not said.strip() or only_the_model_saw_it:
         return ""
-    text = with_dates(shorten(defuse(said), query), turn.said_at)
+    text = with_dates(shorten(defuse(said), query), turn.reading.dates if turn.reading else ())
     question = question_answered(turn)
     return f"(asked: {shorten(defuse(question), most_words=16)}) {text}" if question else text
 

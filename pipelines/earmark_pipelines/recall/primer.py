@@ -58,8 +58,9 @@ def primer_for(
 
     felt = colour.how_it_felt(insights, query, [turn for turn in helping if turn.call_id != query.call_id], now)
     opening = _opening(memory, routing.graph, insights, query.call_id) if with_opening else []
-    wanted = [*colour.standing_lessons(insights), *chosen[:2], *felt, *chosen[2:], *opening]
-    composed = compose(routing.graph, wanted, query.call_id, max_tokens, advice)
+    news = map(stated, routing.graph.news(query.at or now))
+    wanted = [*colour.standing_lessons(insights), *chosen[:2], *news, *felt, *chosen[2:], *opening]
+    composed = compose(routing.graph, wanted, query.call_id, max_tokens, advice, routing.listed())
     wanted_ids = {each.id for each in wanted}
     considered = [
         Considered(
@@ -81,7 +82,8 @@ def hits_for(memory: WorkingSet, query: Query, limit: int = 5) -> list[Hit]:
 def opening_primer(memory: WorkingSet, call_id: str, max_tokens: int | None = None) -> Primer:
     """For before the caller has said a word: critical facts, lessons, open promises, and the last call in a line."""
     graph, insights = memory.graph(), memory.insights(None, call_id)
-    wanted = [*colour.standing_lessons(insights), *_opening(memory, graph, insights, call_id)]
+    news = map(stated, graph.news(memory.now))
+    wanted = [*colour.standing_lessons(insights), *news, *_opening(memory, graph, insights, call_id)]
     composed = compose(graph, wanted, call_id, max_tokens)
     return Primer(composed.text, (), composed.used, composed.persona_words)
 

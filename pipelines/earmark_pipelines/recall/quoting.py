@@ -2,10 +2,9 @@
 
 import math
 import re
-import unicodedata
 
 from earmark_pipelines.episodes import parts_of
-from earmark_pipelines.words import terms
+from earmark_pipelines.words import normalised, terms
 
 QUOTE_WORDS = 32
 QUOTE_CHARACTERS = 240
@@ -15,7 +14,7 @@ _DEFUSED = str.maketrans('<>"\u201c\u201d`{}\\', "\u2039\u203a''''()/")
 
 def defuse(text: str) -> str:
     """One line, with no markup and nothing invisible."""
-    spaced = " ".join(unicodedata.normalize("NFKC", text).split())
+    spaced = " ".join(normalised("NFKC", text).split())
     visible = spaced if spaced.isprintable() else "".join(filter(str.isprintable, spaced))
     return visible.translate(_DEFUSED)
 

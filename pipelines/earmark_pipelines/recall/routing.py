@@ -8,7 +8,8 @@ import numpy as np
 
 from earmark_pipelines.factual import Fact
 from earmark_pipelines.recall.graph import Belief, Graph
-from earmark_pipelines.recall.memories import Item, Memory, said_at, stated
+from earmark_pipelines.recall.lists import lists_asked_for
+from earmark_pipelines.recall.memories import Item, Memory, facts_in, said_at, stated
 from earmark_pipelines.recall.query import Query
 from earmark_pipelines.recall.shelf import DISCREDITED
 from earmark_pipelines.recall.working_set import WorkingSet
@@ -50,18 +51,18 @@ class Routing:
         spread = (stated(b, score, graph=round(weight, 3)) for weight, belief in found for b in self._as_of_now(belief))
         return unique(each for each in spread if self._may_be_told(each.item))[:MOST_ROUTED]
 
+    def listed(self) -> list[Fact]:
+        return lists_asked_for(self.graph, self._query.text, self._words)
+
     def clustered_with(self, chosen: Iterable[Memory], score: float) -> list[Memory]:
         """The facts that have come to be recalled together with these."""
         if not self._memory.shelf.clusters:
             return []
-        own = [fact for each in chosen for fact in self.facts_in(each.item)]
+        own = [fact for each in chosen for fact in facts_in(each.item, self.graph)]
         ids = (other for fact in own for other in self._memory.shelf.recalled_with(fact.id, self._query.at))
         mates = (mate for other in ids if (mate := self.graph.facts.get(other)) and mate not in own)
         current = (mate for mate in mates if mate.status != "historical" and self._may_be_told(mate))
         return unique(stated(mate, score, cluster=1.0) for mate in current)[:MOST_ROUTED]
-
-    def facts_in(self, item: Item) -> list[Fact]:
-        return self.graph.facts_of(item) if isinstance(item, Turn) else [item] if isinstance(item, Fact) else []
 
     def updated(self, found: Memory) -> list[Memory]:
         """An episode as it should be told today: itself, or the facts that now stand for it."""
@@ -90,7 +91,11 @@ class Routing:
             yield from self.graph.predecessors(belief) if self._about_the_past else ()
         else:
             yield from (successors := self.graph.successors(belief))
-            if self._about_the_past or not successors or content_terms(belief.value) & self._words:
+            if (
+                (self._about_the_past and not belief.struck)
+                or not successors
+                or content_terms(belief.value) & self._words
+            ):
                 yield belief
 
     def _resemblance(self, episode_ids: list[str | None]) -> float | None:

@@ -62,7 +62,8 @@ class WorkingSet:
         self.size_bytes = BYTES_PER_TURN
         self._vector_sum = np.zeros(1, np.float32)
         self.relations = relations or load_relations()
-        self._graph: tuple[int, Graph] | None = None  # with how many claims it was folded from
+        self.now: datetime | None = None  # set by whoever has a clock. Some facts end by themselves
+        self._graph: tuple[int, datetime | None, Graph] | None = None  # from how many claims, and for which moment
 
     def update(self, entries: Iterable[Entry], imported: Iterable[Claim] = (), notes: Iterable[Note] = ()) -> None:
         self._add_claims(imported)
@@ -88,11 +89,15 @@ class WorkingSet:
         return stacked @ query
 
     def graph(self, at: datetime | None = None) -> Graph:
-        """What was believed then. It is folded again only when other claims count."""
+        """What was believed then. It is folded again only when other claims count, or a fact's time has passed."""
         count = len(self.claims) if at is None else bisect_right(self.claims, at, key=_when)
-        if self._graph is None or count != self._graph[0]:
-            self._graph = (count, Graph(beliefs(self.claims[:count], self.relations)))
-        return self._graph[1]
+        moment = at or self.now
+        if self._graph:
+            folded_from, folded_for, graph = self._graph
+            if folded_from == count and graph.expired_by(folded_for) == graph.expired_by(moment):
+                return graph
+        self._graph = (count, moment, Graph(beliefs(self.claims[:count], self.relations, now=moment)))
+        return self._graph[2]
 
     def similarities(self, rows: Rows, query: Vector) -> tuple[Vector, Vector]:
         """Cosines, as they are and without what all this caller's turns have in common.

@@ -7,11 +7,14 @@ from itertools import count
 from earmark.engine.policies import TenantRules
 from earmark.errors import EarmarkError
 from earmark.store.callers import new_id
+from earmark.store.journal import OpenCall
 from earmark.wire import verbs
 from earmark.wire.base import Prosody
 from earmark_pipelines.claims import Claim, imported, retraction
-from earmark_pipelines.intake.admission import Admission, Audit
+from earmark_pipelines.intake.admission import Admission, Audit, Recent
+from earmark_pipelines.intake.exclusions import recent_on_reopening
 from earmark_pipelines.records import Call, ToolUse, Turn, positional_id
+from earmark_pipelines.redaction import WINDOW
 from earmark_pipelines.words import plain_words
 
 CHARACTERS_A_TURN = 400  # a long turn counts as several
@@ -51,11 +54,19 @@ def turns_of(request: verbs.Remember, call: Call, stored: list[Turn]) -> list[Tu
     return turns
 
 
+def recent_before(turns: list[Turn], found: OpenCall | None) -> list[Recent]:
+    """A call that comes a turn at a time is read like one that comes whole."""
+    if not found or not turns:
+        return []
+    first = min(turn.position for turn in turns)
+    return recent_on_reopening(found.call, [turn for turn in found.turns if turn.position < first][-WINDOW:])
+
+
 def without_duplicates(admission: Admission, request: verbs.Remember, stored: list[Turn]) -> Admission:
     """A turn is known by the host's id. Without one it is known by its place, and then its words must agree too."""
     host_ids = {said.id for said in request.turns}
     known = {turn.turn_id: turn for turn in stored}
-    added, reworded, repeated = [], [], set()
+    added, reworded, repeated = [], list(admission.reworded), set()
     for entry in admission.added:
         turn = entry.record
         if (twin := known.setdefault(turn.turn_id, turn)) is turn:

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 from cachetools import LRUCache, TTLCache
 
@@ -56,6 +57,7 @@ class Memories:
                 self.evict(caller.id)
                 with self._cache_lock, suppress(ValueError):  # larger than the whole cache
                     self._cache[caller.id] = cached
+            cached.memory.now = datetime.now(UTC)
             yield cached.memory
 
     def evict(self, caller_id: str) -> None:

@@ -12,6 +12,7 @@ from earmark.engine.memory import Memories
 from earmark.engine.peers import Peers
 from earmark.engine.policies import Policies
 from earmark.engine.speech_scheduler import SpeechScheduler
+from earmark.engine.text_models import load_embedder
 from earmark.engine.threads import Pool, Threads
 from earmark.errors import EarmarkError
 from earmark.settings import Settings
@@ -20,7 +21,6 @@ from earmark.store.folder import DataFolder
 from earmark.store.spellings import spellings
 from earmark.store.store import Store
 from earmark_models.cache import ModelUnavailableError, whisper_folder
-from earmark_models.embedding import OnnxEmbedder
 from earmark_models.reranker import DEFAULT_RERANKER, CrossEncoder
 from earmark_models.speech import Recogniser
 from earmark_models.voice_activity import Silero
@@ -51,7 +51,7 @@ class Services:
     def load(cls, settings: Settings, folder: DataFolder) -> "Services":
         """Blocks until every model is warm."""
         try:
-            embedder = OnnxEmbedder(settings.embedding.model, settings.model_dir)
+            embedder = load_embedder(settings.embedding.model, settings.model_dir)
             policies = Policies(settings, embedder)
             master_key = settings.master_key.get_secret_value() if settings.master_key else None
             store = Store(folder, master_key, embedder.model_id, embedder.dimensions, settings.fleet)

@@ -9,7 +9,14 @@ from earmark.engine import inspecting, recalling, views
 from earmark.engine.activity import Happening
 from earmark.engine.after_call import AfterCall
 from earmark.engine.feedback import Verdict, take_feedback
-from earmark.engine.importing import claims_of, size_in_turns, turns_of, without_duplicates, without_forgotten
+from earmark.engine.importing import (
+    claims_of,
+    recent_before,
+    size_in_turns,
+    turns_of,
+    without_duplicates,
+    without_forgotten,
+)
 from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.services import Services
 from earmark.engine.sleep import Sleeper
@@ -151,7 +158,8 @@ class Verbs:
         if caller and (request.facts or any(turn.prosody for turn in turns)):
             with self._services.memories.of(caller) as memory:
                 known, voices = list(memory.claims), dict(memory.voices)
-        admission = self._services.admit(tenant, caller, with_stances(turns, voices, for_all | own), call.language)
+        heard, recent = with_stances(turns, voices, for_all | own), recent_before(turns, found)
+        admission = self._services.admit(tenant, caller, heard, call.language, recent)
         imported = claims_of(request, call.started_at, self._services.policies.of(tenant), known)
         return replace(without_duplicates(without_forgotten(admission, forgotten), request, stored), imported=imported)
 
