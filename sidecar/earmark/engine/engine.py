@@ -5,6 +5,7 @@ import asyncio
 from earmark.engine.admin import Admin
 from earmark.engine.after_call import AfterCall
 from earmark.engine.live.switchboard import Switchboard
+from earmark.engine.rereader import Rereader
 from earmark.engine.services import Services
 from earmark.engine.sleep import Sleeper
 from earmark.engine.verbs import Verbs
@@ -16,6 +17,7 @@ class Engine:
         self.after_call = AfterCall(services, lambda: self.calls.rows())
         self.calls: Switchboard = Switchboard(services, self.after_call)
         self._sleeper = Sleeper(services, self.calls.rows, self.after_call.wake)
+        self._rereader = Rereader(services, self.after_call.wake)
         self.verbs = Verbs(services, self.calls, self.after_call, self._sleeper)
         self.admin = Admin(services, self.calls, self.after_call, self.verbs)
 
@@ -23,6 +25,7 @@ class Engine:
         await self.calls.end_all()
         await self.admin.close()
         await self._sleeper.close()
+        await self._rereader.close()
         await self.after_call.close()
         if self.services.llm:
             await self.services.llm.close()

@@ -1,0 +1,68 @@
+"""After an upgrade, has the new analyser read what an earlier one read, a few turns at a time, behind live calls."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+
+from earmark.engine.services import Services
+from earmark.engine.text_models import load_analyser
+from earmark.store import rereading
+from earmark_pipelines.factual.rereading import read_again, ruled_on
+from earmark_pipelines.language.pack import packs
+from earmark_pipelines.records import Entry
+
+log = logging.getLogger(__name__)
+TURNS_AT_ONCE = 16
+RETRY_S, AFTER_A_CLASH_S = 30, 1
+
+
+class Rereader:
+    def __init__(self, services: Services, changed: Callable[[], None]) -> None:
+        self._services = services
+        self._changed = changed
+        self._task = asyncio.create_task(self._run())
+
+    async def close(self) -> None:
+        """The next start goes on from the call that it had reached."""
+        self._task.cancel()
+        await asyncio.wait([self._task])
+
+    async def _run(self) -> None:
+        while True:
+            try:
+                if self._services.peers.in_touch:
+                    async with self._services.peers.attempt("rereading") as ours:
+                        if ours:
+                            return await self._read_all()
+            except Exception:
+                log.exception("Stored calls could not be read again, and will be tried again.")
+            await asyncio.sleep(RETRY_S)
+
+    async def _read_all(self) -> None:
+        store, threads, version = self._services.store, self._services.threads, load_analyser().version
+        turns = 0
+        while call := await threads.bulk(rereading.next_call, store, version):
+            await self._services.yield_to_calls()
+            if not (entries := await threads.bulk(self._read_some, call)):
+                await threads.write(rereading.move_past, store, version, call.id)
+            elif await threads.write(rereading.keep, store, call, entries):
+                turns += len(entries)
+                self._changed()
+            else:
+                await asyncio.sleep(AFTER_A_CLASH_S)
+        await threads.write(rereading.move_past, store, version, rereading.EVERY_CALL)
+        if turns:
+            log.info("The analyser has read %d stored turns again.", turns)
+
+    def _read_some(self, call: rereading.StoredCall) -> list[Entry]:
+        intake = self._services.policies.of(call.caller.tenant).intake
+        stored = {entry.record.id: entry for entry in call.entries}
+        turns = [entry.record for entry in call.entries]
+        if call.language not in packs() or all(turn.tool or intake.extractor.has_read(turn) for turn in turns):
+            return []
+        with self._services.memories.of(call.caller) as memory:
+            ruled = ruled_on(memory.claims, memory.relations)
+        reread = islice(read_again(turns, call.language, intake.extractor, ruled), TURNS_AT_ONCE)
+        return [intake.with_fresh_vectors(replace(stored[turn.id], record=turn)) for turn in reread]
