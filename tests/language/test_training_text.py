@@ -1,4 +1,4 @@
-"""The text that the models are trained on. EARMARK_TEST_DATA names the folder of public corpora, if not ../shared/data."""
+"""The text that the models are trained on. EARMARK_TEST_DATA names the folder of public corpora."""
 
 import os
 import random
