@@ -1,5 +1,7 @@
 """Stance and advice. The three approvals are synthetic: one Piper recording, reshaped."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from earmark_models.audio import FRAME_MS
 from earmark_models.voice_activity import Silero
 from earmark_pipelines.persona.prosody import against_usual, describe
 from earmark_pipelines.persona.stance import Reading, advice, is_approval, read_stance
+from earmark_pipelines.records import Stance
 from support.socket_call import live_call, pcm_format
 from support.speech import clip, silence
 
@@ -19,7 +22,7 @@ STEADY = {"pace": 0.0, "rise": 0.0, "melody": 0.0}
 THREE_WAYS = pytest.mark.parametrize(
     ("way", "screen", "stance", "words"),
     [
-        ("firm", BANK, "confident", ["proceed"]),
+        ("firm", BANK, "confident", ["This approval sounded confident (steady voice, no rise in pitch)."]),
         ("hesitant", BANK, "hesitant", ["confirm first", "slower than usual, rising pitch, filled pause"]),
         ("rushed", CHAT, "distracted", ["come back to it later", "another app, flat pitch, faster than usual"]),
     ],
@@ -59,6 +62,14 @@ def test_one_approval_three_ways_through_the_sidecar(sidecar, caller, way, scree
         primer = call.say(APPROVAL)
     assert all(phrase in primer["text"] for phrase in words)
     assert call.of("turn")[-1]["stance"] == stance
+
+
+@pytest.mark.parametrize("stance", get_args(Stance))
+@pytest.mark.parametrize("approval", [True, False])
+def test_a_guess_may_ask_for_more_care_and_never_for_less(stance, approval):
+    line = advice(Reading(stance, ("one", "two", "three")), approval) or ""
+    cautions = (": confirm first.", ": come back to it later.") if approval and stance != "confident" else ("", ".")
+    assert line.partition("(one, two, three)")[2] in cautions
 
 
 def test_words_alone_give_no_stance():

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from earmark_pipelines.persona.baseline import NORMS
-from earmark_pipelines.persona.stance import ELSEWHERE, NEXT_STEP, is_approval
+from earmark_pipelines.persona.stance import CAUTION, ELSEWHERE, is_approval
 from earmark_pipelines.ports import Vector
 from earmark_pipelines.records import Stance, Turn
 from earmark_pipelines.words import content_words
@@ -65,8 +65,7 @@ def note_on(turn: Turn) -> str | None:
         return None
     approval = is_approval(turn.text, turn.question)
     note = f"sounded {turn.sounded} {_occasion(turn, approval)} on {turn.said_at.day} {turn.said_at:%B}"
-    # An old yes is no leave to act today, so a note never says to proceed.
-    return f"{note}; {NEXT_STEP[turn.sounded]}" if approval and turn.sounded != "confident" else note
+    return f"{note}; {CAUTION[turn.sounded]}" if approval and turn.sounded in CAUTION else note
 
 
 def _occasion(turn: Turn, approval: bool) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from earmark_pipelines.persona.approval import asks, is_approval
 from earmark_pipelines.records import Stance
 
-__all__ = ["ELSEWHERE", "NEXT_STEP", "Reading", "advice", "is_approval", "read_stance"]
+__all__ = ["CAUTION", "ELSEWHERE", "Reading", "advice", "is_approval", "read_stance"]
 
 Screen = dict[str, str | None]
 
@@ -16,8 +16,8 @@ ENOUGH = 2.0  # more than any one cue weighs
 CUES_NAMED = 3
 # How many cues make a turn that approves nothing worth a line of the primer.
 NOTABLE: dict[Stance, int] = {"hesitant": 3, "distracted": 3, "stressed": 2}
-NEXT_STEP: dict[Stance, str] = {
-    "confident": "proceed",
+# A stance is a guess, so it may ask for more care and never for less.
+CAUTION: dict[Stance, str] = {
     "hesitant": "confirm first",
     "distracted": "come back to it later",
     "stressed": "confirm first",
@@ -61,7 +61,8 @@ def advice(reading: Reading, approval: bool) -> str | None:
         return None
     named = ", ".join(cues[:CUES_NAMED])
     if approval:
-        return f"This approval sounded {stance} ({named}): {NEXT_STEP[stance]}."
+        sounded = f"This approval sounded {stance} ({named})"
+        return f"{sounded}: {CAUTION[stance]}." if stance in CAUTION else f"{sounded}."
     return f"The caller sounds {stance} ({named})." if stance in NOTABLE and len(cues) >= NOTABLE[stance] else None
 
 
