@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, update
 
 from earmark.errors import EarmarkError
-from earmark.store import audit
+from earmark.store import audit, tombstones
 from earmark.store.callers import Caller, Callers
 from earmark.store.consent import set_switches, switched_off, withdraw
 from earmark.store.database import Database
@@ -78,10 +78,14 @@ def log_move(
     outcome: tuple[list[str], list[str]],
     by: str | None = None,
 ) -> None:
+    """Also leaves the marks by which a later erasure of these calls holds under either caller."""
     moved, dropped = outcome
-    audit.record(
-        sql, vault, action, old.tenant, caller=old.id, to=new.id, digest=new.digest, moved=moved, records=dropped, by=by
+    marks = tombstones.of_move(sql, vault, old, new, moved)
+    tombstones.lay(sql, old.tenant, marks)
+    details = audit.Details(
+        caller=old.id, to=new.id, digest=new.digest, moved=moved, records=dropped, tombstones=marks, by=by
     )
+    audit.record(sql, vault, action, old.tenant, **details)
 
 
 def move_calls(sql: Connection, old: Caller, new: Caller, ids: Sequence[str]) -> list[str]:

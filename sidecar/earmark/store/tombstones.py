@@ -1,6 +1,9 @@
 """Marks left by forgotten calls and turns, so that sending one again does not bring it back.
 
 A mark is a keyed digest of ids. No word goes into it, and it can't be linked to a caller without their call's id.
+
+An erasure leaves two: one under the caller, and one under nobody. The second counts only for those between whom the
+call was moved, since a file still gives it to its first owner. For anybody else, the same id is a new call.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -13,20 +16,26 @@ from earmark.store.schema import calls, records, tombstones
 from earmark.store.vault import Vault
 
 MARKS_PER_STATEMENT = 5000
+_NOBODY = ""
 
 
 def of_calls(sql: Connection, vault: Vault, caller: Caller, *conditions: ColumnElement[bool]) -> list[str]:
     digests = sql.scalars(select(calls.c.digest).where(calls.c.caller == caller.id, *conditions))
-    return [_mark(vault, caller.digest, call) for call in digests]
+    return [_mark(vault, owner, call) for call in digests for owner in (caller.digest, _NOBODY)]
 
 
 def of_turns(sql: Connection, vault: Vault, caller: Caller, record_ids: Collection[str]) -> list[str]:
     turns = select(records.c.id, records.c.sealed, calls.c.digest).join(calls, records.c.call == calls.c.id)
     rows = sql.execute(turns.where(records.c.caller == caller.id, records.c.id.in_(record_ids)))
-    return [
-        _mark(vault, caller.digest, row.digest, TURN_CODEC.validate_json(caller.seal.open(row.sealed, row.id)).turn_id)
-        for row in rows
-    ]
+    said = [(row.digest, TURN_CODEC.validate_json(caller.seal.open(row.sealed, row.id)).turn_id) for row in rows]
+    return [_mark(vault, owner, call, turn) for call, turn in said for owner in (caller.digest, _NOBODY)]
+
+
+def of_move(sql: Connection, vault: Vault, old: Caller, new: Caller, call_ids: Collection[str]) -> list[str]:
+    """That both have had these calls, which are now `new`'s."""
+    moved = set(call_ids)
+    rows = sql.execute(select(calls.c.id, calls.c.digest).where(calls.c.caller == new.id))
+    return [_owner_mark(vault, owner.digest, row.digest) for row in rows if row.id in moved for owner in (old, new)]
 
 
 def lay(sql: Connection, tenant: str, marks: Sequence[str]) -> None:
@@ -36,9 +45,11 @@ def lay(sql: Connection, tenant: str, marks: Sequence[str]) -> None:
 
 def covering(sql: Connection, vault: Vault, caller: str, call: str, turn_ids: Collection[str]) -> set[str]:
     """Those of the turns that were forgotten, alone or with their call. `caller` and `call` are digests."""
-    whole, by_mark = _mark(vault, caller, call), {_mark(vault, caller, call, turn): turn for turn in turn_ids}
-    laid = set(_laid(sql, [whole, *by_mark]))
-    return set(turn_ids) if whole in laid else {by_mark[mark] for mark in laid}
+    owners = [caller, _NOBODY] if list(_laid(sql, [_owner_mark(vault, caller, call)])) else [caller]
+    if list(_laid(sql, [_mark(vault, owner, call) for owner in owners])):
+        return set(turn_ids)
+    by_mark = {_mark(vault, owner, call, turn): turn for turn in turn_ids for owner in owners}
+    return {by_mark[mark] for mark in _laid(sql, list(by_mark))}
 
 
 def _laid(sql: Connection, marks: Sequence[str]) -> Iterator[str]:
@@ -49,3 +60,7 @@ def _laid(sql: Connection, marks: Sequence[str]) -> Iterator[str]:
 
 def _mark(vault: Vault, *ids: str) -> str:
     return vault.digest("tombstone", *ids)
+
+
+def _owner_mark(vault: Vault, caller: str, call: str) -> str:
+    return vault.digest("owner", caller, call)
