@@ -10,13 +10,16 @@ RUN python -m venv /opt/earmark && /opt/earmark/bin/pip install --no-cache-dir -
 
 FROM python:3.11-slim
 COPY --from=build /opt/earmark /opt/earmark
-RUN useradd --create-home --uid 1000 earmark && install -d -o earmark -m 700 /data /models
+RUN useradd --create-home --uid 1000 earmark && install -d -o earmark -m 700 /data /keys /models
 USER earmark
 ENV PATH=/opt/earmark/bin:$PATH \
     EARMARK_HOST=0.0.0.0 \
     EARMARK_DATA_DIR=/data \
+    EARMARK_KEY_DIR=/keys \
     EARMARK_MODEL_DIR=/models \
     EARMARK_LOG_FORMAT=json
+# Set EARMARK_MASTER_KEY and EARMARK_API_KEY, or mount a named volume at /keys. It is no VOLUME here, since a
+# nameless one would go with the container and take the key along.
 VOLUME /data /models
 EXPOSE 8570
 # The first start downloads the models.

@@ -28,6 +28,7 @@ from earmark.store.points import Point, points_of
 from earmark.store.records import TURN_CODEC
 from earmark.store.schema import calls
 from earmark.store.store import Store
+from earmark.store.veil import Veil
 from earmark_models.embedding import OnnxEmbedder
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.records import Entry
@@ -61,7 +62,8 @@ def add_callers(path: Path, numbers: range, embedder: OnnxEmbedder, views: bool)
                 copies = [copy_of(entry, own_call.call_id) for entry in entries]
                 store.journal.add_finished("default", name, own_call, Admission(added=copies))
                 caller = store.caller_named("default", name)
-                points += (point for entry in copies for point in points_of(entry, "default", caller.id))
+                veil = Veil(caller.seal)
+                points += (veil.over(point) for entry in copies for point in points_of(entry, "default", caller.id))
             store.index.replace([], points)
         with store.database.write() as sql:
             sql.execute(update(calls).values(fusion_due=False))

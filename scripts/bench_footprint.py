@@ -24,10 +24,9 @@ RUNS = 3
 
 @contextmanager
 def serving(folder: str) -> Iterator[psutil.Process]:
-    command = [sys.executable, "-m", "earmark", "serve", "--data-dir", folder, "--port", "0"]
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, env=os.environ | {"EARMARK_LOG_LEVEL": "info"}
-    ) as server:
+    command = [sys.executable, "-m", "earmark", "serve", "--data-dir", f"{folder}/data", "--port", "0"]
+    settings = {"EARMARK_LOG_LEVEL": "info", "EARMARK_KEY_DIR": f"{folder}/keys"}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | settings) as server:
         try:
             assert server.stderr
             if not any("Ready on" in line for line in server.stderr):
@@ -52,7 +51,7 @@ def resident_mb(server: psutil.Process) -> str:
 
 def main() -> None:
     with TemporaryDirectory() as folder:
-        with serving(folder) as server, Client(data_dir=folder) as client:
+        with serving(folder) as server, Client(data_dir=f"{folder}/data") as client:
             recording = Recording(DEMO / "synthetic-call-1.ogg")
             with client.live(
                 caller="measured", audio={"encoding": "pcm_s16le", "sample_rate": recording.sample_rate}

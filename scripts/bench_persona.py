@@ -81,7 +81,7 @@ def main() -> None:
     texts = list(islice(sentences, parser.parse_args().seconds // TURN_S))
     audio = np.pad(decode_audio(str(CLIP)), (0, TURN_S * RATE))[: TURN_S * RATE]
     print(f"prosody: {prosody_share(audio, texts):.2%} of a core")
-    with TemporaryDirectory() as folder, serving(folder), Client(data_dir=folder) as client:
+    with TemporaryDirectory() as folder, serving(folder), Client(data_dir=f"{folder}/data") as client:
         first, *later = (seconds_to_fuse(client, f"caller-{run}", audio, texts) for run in range(1 + RUNS))
     print(f"fusing {len(texts)} exchanges: {statistics.median(later):.2f} s (slowest of {RUNS}: {max(later):.2f})")
     print(f"the first call, which also starts the after-call process: {first:.2f} s")

@@ -32,7 +32,7 @@ def server() -> Iterator[httpx.Client]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("EARMARK_")}
-    environment |= {"EARMARK_API_KEY": KEY, "EARMARK_SPEECH__ENABLED": "false"}
+    environment |= {"EARMARK_API_KEY": KEY, "EARMARK_MASTER_KEY": "be" * 32, "EARMARK_SPEECH__ENABLED": "false"}
     headers = {"Authorization": f"Bearer {KEY}"}
     with (
         TemporaryDirectory() as folder,

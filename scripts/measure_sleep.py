@@ -36,7 +36,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     histories = {str(at): each.calls for at, each in enumerate(conversations(parser.parse_args().file))}
-    own = {"api_key": KEY, "speech": {"enabled": False}, "retention": {"retired_days": RETIRED_DAYS}}
+    own = {
+        "api_key": KEY,
+        "master_key": "be" * 32,
+        "speech": {"enabled": False},
+        "retention": {"retired_days": RETIRED_DAYS},
+    }
     with TemporaryDirectory() as folder, running_here(load_settings(data_dir=folder, **own)) as url:
         client = Client(url, KEY)
         for caller, calls in histories.items():

@@ -23,7 +23,7 @@ from earmark import AsyncClient
 from earmark.engine.live import primers
 from earmark.server.run import running_here
 from earmark.settings import load_settings
-from earmark.store.index import EdgeIndex
+from earmark.store.store import Store
 from earmark_models.embedding import OnnxEmbedder
 from earmark_models.whisper import WhisperRecogniser
 from earmark_pipelines.turn.machine import BET_MS
@@ -34,7 +34,7 @@ STAGES = {
     "Whisper's encoder": (WhisperRecogniser, "_encode"),
     "Whisper's decoder": (WhisperRecogniser, "_decode"),
     "embedding the words": (OnnxEmbedder, "embed"),
-    "Qdrant, both collections": (EdgeIndex, "search"),
+    "Qdrant, both collections": (Store, "nearest"),
     "ranking and composing": (primers, "primer_for"),
 }
 spans: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -86,7 +86,10 @@ def main() -> None:
     args = parser.parse_args()
     for stage, (owner, name) in STAGES.items():
         add_stopwatch(stage, owner, name)
-    with TemporaryDirectory() as folder, running_here(load_settings(data_dir=folder, api_key="profile")) as url:
+    with (
+        TemporaryDirectory() as folder,
+        running_here(load_settings(data_dir=folder, api_key="profile", master_key="be" * 32)) as url,
+    ):
         asyncio.run(profile(url, args.corpus, args.calls))
 
 

@@ -105,7 +105,9 @@ def main() -> None:
     args = parser.parse_args()
     with (
         TemporaryDirectory() as folder,
-        running_here(load_settings(data_dir=folder, api_key=KEY, speech={"enabled": False})) as url,
+        running_here(
+            load_settings(data_dir=folder, api_key=KEY, master_key="be" * 32, speech={"enabled": False})
+        ) as url,
     ):
         year = simulate(Client(url, KEY), args.seed)
     plot(year, args.plot)

@@ -17,6 +17,15 @@ from support.sidecar import SidecarProcess
 exit_after_livekit()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_configuration_folder(tmp_path_factory):
+    """So that no test, and no process that one starts, leaves a key among the user's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("configuration")))
+        patch.delenv("EARMARK_KEY_DIR", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def embedder():
     return OnnxEmbedder(DEFAULT_MODEL, default_cache_dir())

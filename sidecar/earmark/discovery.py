@@ -1,17 +1,31 @@
-"""How a client finds a sidecar on the same machine: through two files in its data folder."""
+"""How a client finds a sidecar on the same machine: through its data folder, which says where its keys are."""
 
 import os
 from pathlib import Path
 
-from platformdirs import user_data_path
+from platformdirs import user_config_path, user_data_path
 
 DEFAULT_PORT = 8570
 API_KEY_FILE = "api.key"
 ADDRESS_FILE = "server.url"
+KEY_FOLDER_FILE = "keys.path"
 
 
 def default_data_dir() -> Path:
     return Path(os.environ.get("EARMARK_DATA_DIR") or user_data_path("earmark")).expanduser()
+
+
+def default_key_dir() -> Path:
+    """Not under the name "earmark", which on macOS is the data folder."""
+    return Path(os.environ.get("EARMARK_KEY_DIR") or user_config_path("earmark-keys")).expanduser()
+
+
+def key_folder_of(data_dir: str | Path | None, key_dir: Path) -> Path | None:
+    """Where it was made, or else under the same name in `key_dir`, as on another machine."""
+    if not (named := _read(data_dir, KEY_FOLDER_FILE)):
+        return None
+    moved = key_dir / Path(named).name
+    return Path(named) if os.path.isdir(named) else moved  # noqa: PTH112 - Path's own raises without permission
 
 
 def _read(data_dir: str | Path | None, name: str) -> str | None:
@@ -26,4 +40,7 @@ def find_url(data_dir: str | Path | None = None) -> str:
 
 
 def find_api_key(data_dir: str | Path | None = None) -> str | None:
-    return os.environ.get("EARMARK_API_KEY") or _read(data_dir, API_KEY_FILE)
+    if key := os.environ.get("EARMARK_API_KEY") or _read(data_dir, API_KEY_FILE):
+        return key
+    key_folder = key_folder_of(data_dir, default_key_dir())
+    return _read(key_folder, API_KEY_FILE) if key_folder else None

@@ -19,7 +19,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
-from earmark.discovery import DEFAULT_PORT, default_data_dir
+from earmark.discovery import DEFAULT_PORT, default_data_dir, default_key_dir
 from earmark.errors import EarmarkError
 from earmark.wire.base import Language, explain
 from earmark.wire.keys import Tenant
@@ -168,6 +168,7 @@ class Policy(Section):
 
 class Settings(Policy):
     data_dir: Folder = Field(default_factory=default_data_dir)
+    key_dir: Folder = Field(default_factory=default_key_dir)
     model_dir: Folder = Field(default_factory=lambda: user_cache_path("earmark") / "models")
     host: Host = "127.0.0.1"
     port: int = Field(DEFAULT_PORT, ge=0, le=65535)

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from store.ledgers import master_key_file
 from support.sidecar import EARMARK, clean_environment
 from support.socket_call import stored_texts
 from support.speech import CLIPS
@@ -27,7 +28,9 @@ def test_the_verbs_work_with_no_server_and_no_key_given(tmp_path):
     assert "[bold]" in table
     assert "\x1b" not in table
     assert json.loads(earmark("forget", "--json", *place))["callers"] == 1
-    assert {(tmp_path / name).stat().st_mode & 0o777 for name in ("api.key", "master.key", "ledger.db")} == {0o600}
+    private = (master_key_file(tmp_path), master_key_file(tmp_path).with_name("api.key"), tmp_path / "ledger.db")
+    assert {file.stat().st_mode & 0o777 for file in private} == {0o600}
+    assert not list(tmp_path.rglob("*.key"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -46,7 +49,9 @@ def test_listen_hears_a_recording_and_remembers_it(sidecar, client, caller):
 
 
 def test_the_demos_second_call_remembers_the_first(tmp_path):
-    first, second = earmark("demo", "--fast", EARMARK_DATA_DIR=str(tmp_path)).split("Second call")
+    first, second = earmark(
+        "demo", "--fast", EARMARK_DATA_DIR=str(tmp_path), EARMARK_KEY_DIR=str(tmp_path / "keys")
+    ).split("Second call")
     assert "synthetic (Piper)" in first
     assert "listening > speech tail > anticipation > search" in second
     # The multilingual model misspells "morning" and mishears the "Mill" of Mill Road.

@@ -10,8 +10,7 @@ import pytest
 from earmark.settings import Fleet
 from earmark.store.callers import new_id
 from earmark.store.index import EdgeIndex, IndexUnavailableError
-from earmark.store.points import Point
-from earmark_pipelines.records import ENGRAM_DIMENSIONS
+from earmark.store.points import Point, size_of
 
 qdrant_client = pytest.importorskip("qdrant_client")
 from qdrant_client.http.exceptions import UnexpectedResponse  # noqa: E402
@@ -72,7 +71,7 @@ def test_tenants_callers_and_collections_are_kept_apart_and_the_nearest_part_cou
 
 
 def test_a_view_is_searched_by_itself_and_goes_when_its_point_is_replaced_without_it(index):
-    one, engram = new_id(), np.eye(ENGRAM_DIMENSIONS, dtype=np.float32)[0]
+    one, engram = new_id(), np.eye(size_of("engram", 3), dtype=np.float32)[0]
     said = Point(one, "t", "ada", "factual", X[None], {"context": Y})
     put(index, said, Point(one, "t", "ada", "persona", None, {"engram": engram}))
     assert index.search("factual", "t", "ada", Y, 5, "context") == [one]

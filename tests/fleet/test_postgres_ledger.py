@@ -162,9 +162,9 @@ def test_a_feeder_that_stalls_on_postgres_does_not_bring_a_forgotten_vector_back
 
     monkeypatch.setattr(a.index, "replace", stalled)
     a.feed_index()
-    assert len(a.index.search("factual", "default", caller.id, X, 5)) == 1
+    assert len(a.nearest(caller, "factual", X, 5)) == 1
     b.feed_index()
-    assert a.index.search("factual", "default", caller.id, X, 5) == []
+    assert a.nearest(caller, "factual", X, 5) == []
 
 
 def test_a_qdrant_that_comes_back_empty_is_refilled_from_postgres_before_it_is_searched(pair, monkeypatch):
@@ -174,7 +174,7 @@ def test_a_qdrant_that_comes_back_empty_is_refilled_from_postgres_before_it_is_s
         raise ResponseHandlingException(ConnectionRefusedError())
 
     def nearest():
-        return store.index.search("factual", "default", store.caller_named("default", "ada").id, X, 5)
+        return store.nearest(store.caller_named("default", "ada"), "factual", X, 5)
 
     store, client = pair[0], pair[0].index._client
     finish(store, store.fusion.take(add_call(store)))
@@ -205,6 +205,20 @@ def test_another_embedding_model_joins_postgres_only_once_the_rest_have_stopped(
     with closing(Store(*other)) as changed:
         assert changed.fusion.due([]) == [call]
         assert changed.membership.era != a.membership.era
+    with pytest.raises(EarmarkError, match="stop every sidecar"):
+        b.membership.beat("http://b")
+
+
+def test_postgres_is_upgraded_only_once_the_fleet_has_stopped_and_gets_a_new_index(pair, folder, postgres_url):
+    a, b = pair
+    query(postgres_url, "UPDATE alembic_version SET version_num = '1'")
+    with pytest.raises(EarmarkError, match="stop every sidecar"):
+        Database(postgres_url)
+    assert query(postgres_url, "SELECT version_num FROM alembic_version") == [("1",)]
+    a.membership.leave()
+    let_die(postgres_url, "http://b")
+    with closing(open_store(folder, postgres_url, "m", 3)) as upgraded:
+        assert upgraded.membership.era != a.membership.era
     with pytest.raises(EarmarkError, match="stop every sidecar"):
         b.membership.beat("http://b")
 

@@ -17,7 +17,8 @@ from support.speech import FIRST_CALL, pcm
 RATE = 16000  # no resampling, so that a copy made at any stage holds these very samples
 OPENED_FOR_WRITING = re.compile(r'"([^"]+)", O_(?:WRONLY|RDWR)')
 MEMORY_ONLY = re.compile(r"/dev/null|/dev/shm/sem\.|/dev/tty|/proc/")
-OWN_FILES = re.compile(r"ledger\.db(-wal|-shm|-journal)?|index/.*|lock|(format|master\.key|server\.url)\.new")
+OWN_FILES = re.compile(r"ledger\.db(-wal|-shm|-journal)?|index/.*|lock|(format|keys\.path|server\.url)\.new")
+KEY_FILES = re.compile(r".*/keys/[0-9a-f]{16}/(master\.key|made-for\.txt)\.new")
 
 
 def audio_fingerprints(audio):
@@ -44,6 +45,7 @@ def test_no_audio_or_word_reaches_any_file_opened_for_writing(tmp_path):
     opened = {path for path in OPENED_FOR_WRITING.findall(trace.read_text()) if not MEMORY_ONLY.match(path)}
     assert str(sidecar.data_dir / "ledger.db-wal") in opened
     # So no temporary file came and went, here or anywhere else.
+    opened = {path for path in opened if not KEY_FILES.fullmatch(path)}
     assert [path for path in opened if not OWN_FILES.fullmatch(path.removeprefix(f"{sidecar.data_dir}/"))] == []
 
     assert "AF_INET" not in trace.read_text()  # and it connects to nothing

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,11 +30,15 @@ def opened(path):
         yield store
 
 
-def add_call(store, name, *texts, tenant="default", call_id=None, first=1, **fields):
+def master_key_file(data_dir):
+    return Path((data_dir / "keys.path").read_text().strip(), "master.key")
+
+
+def add_call(store, name, *texts, tenant="default", call_id=None, first=1, vector=X, **fields):
     call = Call(call_id=call_id or new_id(), started_at=NOW)
     turn = {"call_id": call.call_id, "speaker": "caller", "said_at": NOW, **fields}
     turns = [Turn(id=new_id(), turn_id=str(at), position=at, text=text, **turn) for at, text in enumerate(texts, first)]
-    return store.journal.add_finished(tenant, name, call, Admission(added=[Entry(t, X[None]) for t in turns]))
+    return store.journal.add_finished(tenant, name, call, Admission(added=[Entry(t, vector[None]) for t in turns]))
 
 
 def fuse(store, job, vector=Y, **views):

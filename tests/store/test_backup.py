@@ -17,7 +17,20 @@ from earmark.store.rotation import rotate_key_file
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.records import Entry
-from store.ledgers import Y, actions, add_call, fuse, log_of, on_disk, opened, sweep, switch, turns, wrapped_keys
+from store.ledgers import (
+    Y,
+    actions,
+    add_call,
+    fuse,
+    log_of,
+    master_key_file,
+    on_disk,
+    opened,
+    sweep,
+    switch,
+    turns,
+    wrapped_keys,
+)
 
 
 @pytest.fixture
@@ -115,7 +128,7 @@ def test_a_restored_folder_holds_no_erased_key_and_has_its_index_again(data, bac
     assert "ledger.replaced.backup is an old copy" in next(remains.in_files(data))
     assert [on_disk(data, key, "ledger*") for key in wrapped_keys(backup)] == [False, True]
     with opened(data) as store:
-        assert len(store.index.search("factual", "default", store.caller_named("default", "bo").id, Y, 5)) == 1
+        assert len(store.nearest(store.caller_named("default", "bo"), "factual", Y, 5)) == 1
 
 
 @pytest.mark.parametrize("loss", ["deleted", "damaged", "started empty"])
@@ -140,7 +153,7 @@ def test_with_the_ledger_lost_it_takes_a_saved_log_or_a_clear_choice(data, backu
 
 
 def test_a_backup_from_before_a_rotation_needs_its_own_key_and_ends_under_the_new(data, backup):
-    old_key = (data / "master.key").read_text()
+    old_key = master_key_file(data).read_text()
     with closing(DataFolder(data)) as folder, closing(Database(folder.ledger)) as database:
         rotate_key_file(database, folder)
     with pytest.raises(EarmarkError, match="does not open"):

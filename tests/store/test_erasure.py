@@ -1,12 +1,13 @@
 """Erasing, moving and merging take along all that was derived."""
 
+import numpy as np
 import pytest
 from sqlalchemy import select
 
 from earmark import EarmarkError
 from earmark.store import schema
 from earmark.store.moves import Moves
-from earmark.store.points import Point
+from earmark.store.points import Point, veiled_size
 from earmark.store.rebuilding import queue_everything, strays
 from earmark_pipelines.claims import imported
 from earmark_pipelines.consent import Refused
@@ -95,9 +96,7 @@ def test_a_moved_call_takes_no_note_along_and_leaves_none_behind(store, moves):
     assert moves.move("default", "ada-1", "bo").calls == 1
     assert (turns(store, "ada"), held(store, "ada").notes, held(store, "bo").notes) == ({}, [], [])
     fuse(store, store.fusion.take(call))
-    found = {
-        n: store.index.search("factual", "default", store.caller_named("default", n).id, Y, 5) for n in ("ada", "bo")
-    }
+    found = {n: store.nearest(store.caller_named("default", n), "factual", Y, 5) for n in ("ada", "bo")}
     assert (found["ada"], set(found["bo"])) == ([], {turn.id for turn in turns(store, "bo").values()})
     assert moves.move("default", "ada-1", "bo").calls == 0
 
@@ -149,7 +148,7 @@ def test_merging_with_someone_who_refused_memory_leaves_nothing(store, moves, st
 def test_rewriting_the_index_in_place_restores_what_it_lacks_and_drops_what_has_no_record(store):
     add_everything(store, "ada")
     points, stray = indexed(store), "f" * 32
-    store.index.replace([*points, stray], [Point(stray, "default", "nobody", "factual", Y[None])])
+    store.index.replace([*points, stray], [Point(stray, "default", "nobody", "factual", np.ones((1, veiled_size(3))))])
     assert strays(store, "factual", None) == ({stray}, None)
     assert queue_everything(store, [stray]) == 2
     assert indexed(store) == points

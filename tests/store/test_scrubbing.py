@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 from earmark.store import remains
@@ -12,24 +11,27 @@ from earmark.store.index import IndexUnavailableError
 from earmark.store.rebuilding import BATCH, fill_draft, strays
 from store.ledgers import Y, Z, add_call, feed, fuse, on_disk, opened, turns, wrapped_keys
 
-TELLTALE = np.array([0.4321, -0.8765, 0.2109], np.float16).astype(np.float32)
 READER = "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.execute('BEGIN'); c.execute('SELECT * FROM meta'); input('in\\n')"  # noqa: E501
 
 
 @pytest.fixture
 def store(tmp_path):
     with opened(tmp_path / "data") as store:
-        fuse(store, store.fusion.take(add_call(store, "ada", "secret")), TELLTALE)
+        fuse(store, store.fusion.take(add_call(store, "ada", "secret")), Z)
         fuse(store, store.fusion.take(add_call(store, "bo", *map(str, range(BATCH + 1)))))
         yield store
 
 
+@pytest.fixture
 def in_index_files(store):
-    return on_disk(store.folder.path / "index", TELLTALE.tobytes())
+    """Whether Ada's vector is in a store's, as the index was given it."""
+    with store.database.read() as sql:
+        (point,) = store.points(sql, [turns(store, "ada")["secret"].id])
+    return lambda store: on_disk(store.folder.path / "index", point.vectors.tobytes())
 
 
 def found(store, name):
-    return len(store.index.search("factual", "default", store.caller_named("default", name).id, Y, 1000))
+    return len(store.nearest(store.caller_named("default", name), "factual", Y, 1000))
 
 
 def finish(store, after=""):
@@ -49,7 +51,7 @@ def forget_ada(store):
     feed(store)
 
 
-def test_a_deleted_vector_is_in_the_files_until_the_rebuild_and_not_after(store):
+def test_a_deleted_vector_is_in_the_files_until_the_rebuild_and_not_after(store, in_index_files):
     assert store.index.unscrubbed_since() is None
     forget_ada(store)
     assert in_index_files(store)
@@ -64,12 +66,12 @@ def test_a_vector_that_is_overwritten_owes_a_scrub_and_one_written_again_does_no
         (point,) = store.points(sql, [ada.id])
     store.index.replace([ada.id, "0" * 32], [point])
     assert store.index.unscrubbed_since() is None
-    point.vectors[0] = Z
+    point.vectors[0, 0] += 1
     store.index.replace([ada.id], [point])
     assert store.index.unscrubbed_since()
 
 
-def test_writes_during_a_rebuild_are_in_the_new_edition_and_an_erasure_owes_another(store):
+def test_writes_during_a_rebuild_are_in_the_new_edition_and_an_erasure_owes_another(store, in_index_files):
     store.index.begin_rebuild()
     after = fill_draft(store, store.index, fill_draft(store, store.index, "")[-1])[-1]
     fuse(store, store.fusion.take(add_call(store, "cy", *"abcdefgh")))
@@ -83,7 +85,7 @@ def test_writes_during_a_rebuild_are_in_the_new_edition_and_an_erasure_owes_anot
 
 
 @pytest.mark.parametrize("swapped", [False, True])
-def test_a_crash_in_a_rebuild_loses_neither_a_vector_nor_the_scrub(store, tmp_path, swapped):
+def test_a_crash_in_a_rebuild_loses_neither_a_vector_nor_the_scrub(store, in_index_files, tmp_path, swapped):
     forget_ada(store)
     store.index.begin_rebuild()
     after = fill_draft(store, store.index, "")[-1]
@@ -96,7 +98,7 @@ def test_a_crash_in_a_rebuild_loses_neither_a_vector_nor_the_scrub(store, tmp_pa
         assert in_index_files(again) == bool(again.index.unscrubbed_since()) == (not swapped)
 
 
-def test_an_index_that_breaks_says_so_misses_no_write_and_is_made_again(store):
+def test_an_index_that_breaks_says_so_misses_no_write_and_is_made_again(store, in_index_files):
     shutil.rmtree(store.folder.path / "index")
     with pytest.raises(IndexUnavailableError, match="recall goes on"):
         fuse(store, store.fusion.take(add_call(store, "cy", "meanwhile")))

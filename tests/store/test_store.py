@@ -20,7 +20,7 @@ def test_a_forget_during_fusion_is_not_undone_by_it(store):
     assert not fuse(store, job)
     assert fuse(store, store.fusion.take(job.call))
     caller = store.caller_named("default", "ada")
-    assert store.index.search("factual", "default", caller.id, Y, 5) == [job.entries[1].record.id]
+    assert store.nearest(caller, "factual", Y, 5) == [job.entries[1].record.id]
 
 
 @sqlite_only
@@ -31,7 +31,7 @@ def test_forgetting_a_caller_leaves_no_trace_of_their_key_and_no_vector(store, f
     store.erasure.forget("default", "ada")
     store.feed_index()
     assert not on_disk(folder.path, wrapped_key, "ledger*")
-    assert store.index.search("factual", "default", caller.id, Y, 5) == []
+    assert store.nearest(caller, "factual", Y, 5) == []
 
 
 def test_a_cache_is_told_only_what_it_missed_unless_something_was_erased(store):
@@ -88,5 +88,5 @@ def test_a_first_start_leaves_a_users_own_index_folder_alone_and_an_empty_key_fi
     (tmp_path / "home/index/mine.html").write_text("mine")
     (tmp_path / "home/api.key").write_text("\n")
     with closing(DataFolder(tmp_path / "home")) as folder, closing(Store(folder, None, "m", 3)):
-        assert len(folder.api_key()) > 32
+        assert len(folder.keys.api_key()) > 32
     assert (tmp_path / "home/index/mine.html").read_text() == "mine"

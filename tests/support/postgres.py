@@ -9,6 +9,7 @@ from uuid import uuid4
 import pytest
 
 from earmark.settings import Fleet
+from earmark.store.points import veiled_size
 from earmark.store.store import Store
 from support.sidecar import SidecarProcess
 
@@ -57,7 +58,7 @@ def open_store(folder, ledger_url, model_id, dimensions):
     from earmark.store.server_index import ServerIndex
 
     store = Store(folder, MASTER_KEY, model_id, dimensions, Fleet(postgres_url=ledger_url))
-    store.index = ServerIndex(QdrantClient(":memory:"), "ledger", "era", dimensions)
+    store.index = ServerIndex(QdrantClient(":memory:"), "ledger", "era", veiled_size(dimensions))
     while store.feed_index():
         pass
     return store

@@ -32,6 +32,7 @@ class SidecarProcess:
 
     def __init__(self, folder, *, speech=False, command=EARMARK, **variables):
         self.data_dir = folder / "data"
+        self.key_dir = folder / "keys"
         self.log = folder / "log"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -40,6 +41,7 @@ class SidecarProcess:
         variables.setdefault(
             "EARMARK_SPEECH__THREADS", "1"
         )  # on a busy machine, two spend their time waiting for each other
+        variables.setdefault("EARMARK_KEY_DIR", str(self.key_dir))
         self.environment = clean_environment(EARMARK_API_KEY=KEY, EARMARK_SPEECH__ENABLED=str(speech), **variables)
 
     def __enter__(self):

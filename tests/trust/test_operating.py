@@ -10,7 +10,7 @@ import pytest
 
 from earmark.cli.admin_client import AdminClient
 from earmark.wire.admin import Verdict
-from store.ledgers import add_call, log_of, on_disk, opened
+from store.ledgers import add_call, log_of, master_key_file, on_disk, opened
 from support.postgres import eventually
 from support.sidecar import SidecarProcess
 from support.socket_call import live_call, said, stored_texts
@@ -29,16 +29,16 @@ def test_a_backup_a_forget_a_scrub_a_rotation_and_a_restore(tmp_path):
         index = sidecar.data_dir / "index"
         client.remember("ada", said(CAT), wait=True)
         client.remember("bo", said(BOILER), wait=True)
-        vector = np.float32(client.export("ada").stored.turns[0]["vectors"]["text"][0]).tobytes()
-        through(sidecar, "backup", backup)
-        assert on_disk(index, vector)
+        (turn,), first_edition = client.export("ada").stored.turns, next(index.iterdir())
+        assert str(master_key_file(sidecar.data_dir)) in through(sidecar, "backup", backup)
+        assert not on_disk(index, np.float32(turn["vectors"]["text"][0]).tobytes())
         assert not on_disk(tmp_path, b"Quillabee", "backup*")
 
         with live_call(sidecar, caller="bo") as call:
             client.forget("ada")
             call.say("I keep bees.")
             eventually(lambda: not client.ask("verify", Verdict).findings)
-        assert not on_disk(index, vector)
+        assert not first_edition.exists()
         assert "nothing that was erased remains" in through(sidecar, "admin", "verify")
         saved.write_text(through(sidecar, "admin", "audit"))
         assert json.loads(json.loads(saved.read_text().splitlines()[-1])["event"])["by"] == "default"
@@ -53,7 +53,7 @@ def test_a_backup_a_forget_a_scrub_a_rotation_and_a_restore(tmp_path):
             assert "Another Earmark process" in through(sidecar, *command, status=1)
 
         sidecar.kill()
-        shutil.copy(sidecar.data_dir / "master.key", old_key)
+        shutil.copy(master_key_file(sidecar.data_dir), old_key)
         through(sidecar, "keys", "rotate-master")
         assert "applied again: 2" in through(sidecar, "restore", backup, "--master-key-file", old_key, "--log", saved)
         sidecar.start()
@@ -71,7 +71,8 @@ def test_a_restore_on_a_new_machine_says_what_the_saved_log_cannot_know(tmp_path
         store.erasure.forget("default", "ada")
         lines = ({"sequence": line.sequence, "event": line.text, "mac": line.mac} for line in log_of(store))
         saved.write_text("\n".join(map(json.dumps, lines)))
-    command = ("restore", backup, "--master-key-file", tmp_path / "old/master.key", "--data-dir", tmp_path / "new")
+    old_key = master_key_file(tmp_path / "old").rename(tmp_path / "old.key")
+    command = ("restore", backup, "--master-key-file", old_key, "--data-dir", tmp_path / "new")
     assert "Give a saved audit log" in earmark(*command, status=1)
     assert "was saved is back" in earmark(*command, "--log", saved)
     with opened(tmp_path / "new") as store:
@@ -99,10 +100,10 @@ def overwrite_a_page(data):
 
 
 FAULTS = {
-    "no master.key": lambda data: (data / "master.key").unlink(),
-    "does not open this ledger": lambda data: (data / "master.key").write_text("ab" * 32),
-    "rotate-master` again": lambda data: (data / "master.key").write_text("ab " + (data / "master.key").read_text()),
-    "chmod 700": lambda data: [path.chmod(0o755) for path in (data, data / "master.key")],
+    "no master.key": lambda data: master_key_file(data).unlink(),
+    "does not open this ledger": lambda data: master_key_file(data).write_text("ab" * 32),
+    "rotate-master` again": lambda data: master_key_file(data).write_text("ab " + master_key_file(data).read_text()),
+    "chmod 700": lambda data: [path.chmod(0o755) for path in (master_key_file(data), master_key_file(data).parent)],
     "would begin empty": lambda data: (data / "ledger.db").unlink(),
     "is damaged": overwrite_a_page,
     "Upgrade Earmark": lambda data: (data / "format").write_text("999"),
@@ -113,6 +114,7 @@ FAULTS = {
 @pytest.mark.parametrize("remedy", FAULTS)
 def test_the_doctor_names_each_fault_of_a_folder_and_changes_nothing(healthy, tmp_path, remedy):
     data = shutil.copytree(healthy, tmp_path / "data")
+    (data / "keys.path").write_text(str(shutil.copytree(master_key_file(data).parent, tmp_path / "keys")))
     FAULTS[remedy](data)
     before = {path.name: path.read_bytes() for path in data.iterdir()}
     report = earmark("doctor", "--data-dir", data, status=1, EARMARK_PORT="0", EARMARK_MODEL_DIR=str(tmp_path / "none"))
@@ -133,6 +135,6 @@ def test_the_doctor_passes_a_sound_folder_and_names_bad_settings_ports_and_model
 def test_commands_on_the_wrong_folder_or_without_the_new_key_say_so(healthy, tmp_path):
     for command in (("backup", tmp_path / "copy"), ("keys", "rotate-master")):
         assert "holds no ledger" in earmark(*command, "--data-dir", tmp_path / "typo", status=1)
-    old = (healthy / "master.key").read_text().strip()
+    old = master_key_file(healthy).read_text().strip()
     asked = earmark("keys", "rotate-master", "--data-dir", healthy, status=1, EARMARK_MASTER_KEY=old)
     assert ("EARMARK_NEW_MASTER_KEY" in asked, list(tmp_path.iterdir())) == (True, [])

@@ -23,18 +23,21 @@ def backup(
 ) -> None:
     """Copy the ledger, still sealed and without the master key. The sidecar can go on serving."""
     from earmark.store.backup import back_up
+    from earmark.store.key_files import MASTER_KEY_FILE, KeyFiles
 
     settings = settings_from(config, data_dir=data_dir)
     if settings.fleet.postgres_url:
         raise EarmarkError("bad_request", NO_FILE_IN_A_FLEET)
     back_up(existing_ledger(settings), file)
     print(f"Backed up to {file}. It opens only with today's master key, which is not in it.")
+    if not settings.master_key and (key_file := KeyFiles(settings.data_dir, settings.key_dir).find(MASTER_KEY_FILE)):
+        print(f"That key is {key_file}. Keep a copy of it, apart from the backup.")
 
 
 def restore(
     file: Annotated[Path | None, typer.Argument(help="A backup. Without one, --log is applied in place.")] = None,
     log: Annotated[Path | None, typer.Option(help="An audit log saved after the backup was made.")] = None,
-    master_key_file: Annotated[Path | None, typer.Option(help="The backup's master key, if it is another.")] = None,
+    master_key_file: Annotated[Path | None, typer.Option(help="The backup's master key, if it is not here.")] = None,
     accept_lost_log: Annotated[
         bool, typer.Option("--accept-lost-log", help="Go on even if later erasures can't be known.")
     ] = False,
@@ -59,9 +62,10 @@ def restore(
     old_key = _read_key(master_key_file) if master_key_file else ""
     if not file:
         existing_ledger(settings)
-    with closing(DataFolder(settings.data_dir)) as folder:
+    with closing(DataFolder(settings.data_dir, settings.key_dir)) as folder:
         master_key = settings.master_key.get_secret_value() if settings.master_key else folder.master_key()
         if file:
+            old_key = old_key or folder.keys.every_master_key()
             done = backups.restore(folder, file, master_key, backups.Later(saved, accept_lost_log), old_key)
         else:
             with closing(open_ledger(settings.fleet, folder.ledger)) as database:

@@ -61,6 +61,7 @@ def rotate_master(data_dir: DataDir = None, config: Config = None) -> None:
     """Replace master.key, or change to the key in EARMARK_NEW_MASTER_KEY. Stop the sidecar first."""
     from earmark.store.database import open_ledger
     from earmark.store.folder import DataFolder, old_ledgers
+    from earmark.store.key_files import MASTER_KEY_FILE
     from earmark.store.rotation import rotate_key_file, rotate_to
 
     settings, new = settings_from(config, data_dir=data_dir), os.environ.get("EARMARK_NEW_MASTER_KEY")
@@ -69,12 +70,35 @@ def rotate_master(data_dir: DataDir = None, config: Config = None) -> None:
         message = "Make a key with `openssl rand -hex 32`, store it safely, and give it as EARMARK_NEW_MASTER_KEY."
         raise EarmarkError("bad_settings", message)
     ledger = existing_ledger(settings)
-    with closing(DataFolder(settings.data_dir)) as folder, closing(open_ledger(settings.fleet, ledger)) as database:
+    with (
+        closing(DataFolder(settings.data_dir, settings.key_dir)) as folder,
+        closing(open_ledger(settings.fleet, ledger)) as database,
+    ):
+        before = folder.keys.find(MASTER_KEY_FILE)
         if new:
             rotate_to(database, folder, old, new)
         else:
             rotate_key_file(database, folder)
-    print("Set EARMARK_MASTER_KEY to the new key now." if new else f"The new master key is in {folder.path}.")
+    after = folder.keys.find(MASTER_KEY_FILE)
+    print("Set EARMARK_MASTER_KEY to the new key now." if new else f"The new master key is {after}. Back it up.")
     print("Earlier backups open only with the old key, so make a new backup.")
+    if before and before != after and before.exists():
+        print(f"The old key is still in {before.parent}. Delete that folder when no backup or copy needs it.")
     for copy in old_ledgers(folder.path):
         print(f"{copy} is still under an old key. Delete it.")
+
+
+@app.command()
+def move_out(data_dir: DataDir = None, config: Config = None) -> None:
+    """Take master.key and api.key out of a data folder that holds its own. Stop the sidecar first."""
+    from earmark.store.folder import DataFolder
+
+    settings = settings_from(config, data_dir=data_dir)
+    existing_ledger(settings)
+    with closing(DataFolder(settings.data_dir, settings.key_dir)) as folder:
+        moved_to = folder.keys.move_out()
+    if moved_to:
+        print(f"The keys are now in {moved_to}. Back that up, apart from the data.")
+        print("Earlier copies of the data folder still hold them, so consider `earmark keys rotate-master`.")
+    else:
+        print(f"{folder.path} holds no keys.")

@@ -1,4 +1,4 @@
-"""What `earmark doctor` looks at. No check needs a sidecar, downloads a model, or makes or migrates a ledger file."""
+"""What `earmark doctor` looks at. No check needs a sidecar, downloads a model, or makes or upgrades a ledger."""
 
 import os
 import shutil
@@ -17,8 +17,11 @@ from earmark.settings import Settings
 from earmark.store import audit, remains
 from earmark.store.database import open_ledger
 from earmark.store.edition import Edition, whole_editions
-from earmark.store.folder import FORMAT, INDEX_FOLDER, LEDGER_FILE, MASTER_KEY_FILE, format_of, is_in_use, master_key_in
+from earmark.store.files import nearest_existing
+from earmark.store.folder import FORMAT, INDEX_FOLDER, LEDGER_FILE, format_of, is_in_use
 from earmark.store.index import ROOM_BYTES
+from earmark.store.key_files import ELSEWHERE, MASTER_KEY_FILE, KeyFiles
+from earmark.store.mounts import lost_before
 from earmark.store.vault import Vault
 from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
 
@@ -39,6 +42,7 @@ def check_up(settings: Settings) -> Iterator[Finding]:
         _disk,
         _port,
         _ledger,
+        _key_files,
         _keys_and_audit,
         _index,
         _models,
@@ -55,7 +59,7 @@ def check_up(settings: Settings) -> Iterator[Finding]:
 
 def _folder(settings: Settings) -> Results:
     path = settings.data_dir
-    nearest = _nearest_existing(path)
+    nearest = nearest_existing(path)
     if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
         yield "fault", f"{nearest} is not a folder that this user can write in. Change its owner, or --data-dir."
     elif nearest != path:
@@ -63,15 +67,19 @@ def _folder(settings: Settings) -> Results:
     else:
         format_of(path)
         yield "ok", f"{path} is {'in use by a sidecar' if is_in_use(path) else 'free'}."
-        for file in (path / name for name in (MASTER_KEY_FILE, API_KEY_FILE, LEDGER_FILE, INDEX_FOLDER)):
-            if file.exists() and not os.access(file, os.R_OK | os.W_OK):
-                yield "fault", f"This user cannot read and write {file}. Change its owner."
-            elif file.exists() and file.stat().st_mode & 0o066 and path.stat().st_mode & 0o011:
-                yield "fault", f"Other users can read or change {file}. Run `chmod 700 {path}`."
+        for name in (LEDGER_FILE, INDEX_FOLDER):
+            yield from _privacy_of(path / name, os.R_OK | os.W_OK)
+
+
+def _privacy_of(file: Path, needs: int) -> Results:
+    if file.exists() and not os.access(file, needs):
+        yield "fault", f"This user cannot use {file}. Change its owner."
+    elif file.exists() and file.stat().st_mode & 0o066 and file.parent.stat().st_mode & 0o011:
+        yield "fault", f"Other users can read or change {file}. Run `chmod 700 {file.parent}`."
 
 
 def _disk(settings: Settings) -> Results:
-    free = shutil.disk_usage(_nearest_existing(settings.data_dir)).free
+    free = shutil.disk_usage(nearest_existing(settings.data_dir)).free
     if free < ROOM_BYTES:
         yield "fault", f"Only {free >> 20} MB are free, so writes are or will soon be refused. Free some space."
     else:
@@ -92,7 +100,7 @@ def _ledger(settings: Settings) -> Results:
     ledger = settings.data_dir / LEDGER_FILE
     remedy = "Put a backup in its place with `earmark restore`."
     if settings.fleet.postgres_url:
-        open_ledger(settings.fleet, ledger).close()
+        open_ledger(settings.fleet, ledger, upgrade=False).close()
         yield "ok", "PostgreSQL answers."
     elif ledger.exists():
         try:
@@ -103,18 +111,48 @@ def _ledger(settings: Settings) -> Results:
         except sqlite3.Error as error:
             verdict = str(error)
         yield ("ok", "It is whole.") if verdict == "ok" else ("fault", f"{ledger} is damaged: {verdict}. {remedy}")
-    elif (settings.data_dir / MASTER_KEY_FILE).exists():
+    elif KeyFiles(settings.data_dir, settings.key_dir).find(MASTER_KEY_FILE):
         yield "fault", f"There is a master key but no {LEDGER_FILE}, so a start would begin empty. {remedy}"
 
 
+def _key_files(settings: Settings) -> Results:
+    path, keys = settings.data_dir, KeyFiles(settings.data_dir, settings.key_dir)
+    to_be_made = []
+    for key, name, given in (
+        ("master key", MASTER_KEY_FILE, settings.master_key),
+        ("default API key", API_KEY_FILE, settings.api_key),
+    ):
+        if given:
+            yield "ok", f"The {key} is given in the environment or the settings."
+        elif file := keys.find(name):
+            yield "ok", f"The {key} is {file}" + ". Keep a copy, apart from the data." * (name == MASTER_KEY_FILE)
+            yield from _privacy_of(file, os.R_OK)
+            if end := lost_before(file, path):
+                yield "note", f"{file} would not outlive {end}. Unless it is put back each time, move its folder."
+        elif not (keys.is_inside(MASTER_KEY_FILE) or (name == MASTER_KEY_FILE and (path / LEDGER_FILE).exists())):
+            to_be_made.append(key)
+        if keys.is_inside(name):
+            yield "note", f"{name} is in the data folder, and so in any copy of it. Run `earmark keys move-out`."
+    if to_be_made:
+        keys.check_place(settings.key_dir)
+        if os.access(nearest := nearest_existing(settings.key_dir), os.W_OK | os.X_OK) and nearest.is_dir():
+            yield "note", f"The next start makes the {' and the '.join(to_be_made)} in {settings.key_dir}."
+        else:
+            yield "fault", f"This user cannot make a key in {nearest}. {ELSEWHERE}"
+
+
 def _keys_and_audit(settings: Settings) -> Results:
-    path = settings.data_dir
-    if not (settings.fleet.postgres_url or ((path / LEDGER_FILE).exists() and format_of(path) == FORMAT)):
+    path, given = settings.data_dir, settings.master_key
+    if not (settings.fleet.postgres_url or (path / LEDGER_FILE).exists()):
         return
-    master_keys = settings.master_key.get_secret_value() if settings.master_key else master_key_in(path)
+    master_keys = given.get_secret_value() if given else KeyFiles(path, settings.key_dir).master_key()
     if len(master_keys.split()) > 1:
         yield "fault", "A rotation of the master key was cut short. Run `earmark keys rotate-master` again."
-    with closing(open_ledger(settings.fleet, path / LEDGER_FILE)) as database:
+    with closing(open_ledger(settings.fleet, path / LEDGER_FILE, upgrade=False)) as database:
+        if database.found_format is None:
+            return
+        if database.found_format != str(FORMAT):
+            yield "note", f"The ledger has format {database.found_format}. The next start upgrades it to {FORMAT}."
         vault = Vault(database, master_keys)
         yield "ok", "The master key opens the ledger."
         with database.read() as sql:
@@ -135,7 +173,11 @@ def _index(settings: Settings) -> Results:
             usable = (edition := Edition.newest(path / INDEX_FOLDER, model)) is not None
             if edition:
                 edition.close()
-        yield ("ok", "It is there.") if usable else ("note", "It is missing or damaged. A sidecar rebuilds it unasked.")
+        yield (
+            ("ok", "It is there.")
+            if usable
+            else ("note", "It is missing, old or damaged. A sidecar rebuilds it unasked.")
+        )
 
 
 def _qdrant_server(settings: Settings) -> tuple[Level, str]:
@@ -171,7 +213,3 @@ def _models(settings: Settings) -> Results:
 
 def _model_folder(name: str, settings: Settings) -> Path:
     return Path(name) if Path(name).is_dir() else settings.model_dir / name.replace("/", "--")
-
-
-def _nearest_existing(path: Path) -> Path:
-    return next(each for each in (path, *path.absolute().parents) if each.exists())

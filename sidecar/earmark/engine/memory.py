@@ -78,7 +78,7 @@ class Memories:
         view = query.view
         searches = [*((name, None) for name in COLLECTIONS), *((name, view) for name in VIEWS if view in VIEWS[name])]
         try:
-            found = [self._store.index.search(n, caller.tenant, caller.id, vector, nearest, v) for n, v in searches]
+            found = [self._store.nearest(caller, n, vector, nearest, v) for n, v in searches]
         except IndexUnavailableError:
             return query  # the sketches do its work
         return replace(query, proposed=frozenset().union(*found))

@@ -58,7 +58,7 @@ class Services:
             speech = SpeechScheduler(_recogniser(settings), settings.speech.lanes) if settings.speech.enabled else None
         except ModelUnavailableError as error:
             raise EarmarkError("model_unavailable", str(error), 503) from error
-        store.api_keys.set_default(settings.api_key.get_secret_value() if settings.api_key else folder.api_key())
+        store.api_keys.set_default(settings.api_key.get_secret_value() if settings.api_key else folder.keys.api_key())
         memories = Memories(store, embedder, policies, settings.limits.cache_mb * 2**20)
         reranker = CrossEncoder(DEFAULT_RERANKER, settings.model_dir)
         llm = LlmGateway(settings.llm) if settings.llm.url and settings.llm.model else None

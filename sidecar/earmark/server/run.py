@@ -54,7 +54,10 @@ class Sidecar(uvicorn.Server):
         super().__init__(config)
 
     def run_until_stopped(self) -> None:
-        with closing(DataFolder(self._settings.data_dir)) as folder, self._listen() as listening:
+        with (
+            closing(DataFolder(self._settings.data_dir, self._settings.key_dir)) as folder,
+            self._listen() as listening,
+        ):
             uvloop.run(self._run(folder, listening))
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

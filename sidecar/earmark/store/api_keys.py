@@ -9,7 +9,7 @@ from sqlalchemy import delete, insert, select
 
 from earmark.store import audit
 from earmark.store.database import Database
-from earmark.store.folder import new_api_key
+from earmark.store.key_files import new_api_key
 from earmark.store.schema import api_keys, tenants
 from earmark.store.vault import Vault
 

@@ -11,8 +11,10 @@ from earmark.errors import EarmarkError
 from earmark.store import audit
 from earmark.store.database import Database
 from earmark.store.edition import editions_in, remove_edition
-from earmark.store.folder import INDEX_FOLDER, DataFolder, put_in_place
+from earmark.store.files import put_in_place
+from earmark.store.folder import INDEX_FOLDER, DataFolder
 from earmark.store.replay import replay
+from earmark.store.sqlite import remove_ledger
 from earmark.store.vault import DIGEST_KEY, Vault
 
 REPLACED = "ledger.replaced.backup"
@@ -46,11 +48,11 @@ def back_up(ledger: Path, target: Path) -> None:
 
 
 def restore(folder: DataFolder, backup: Path, master_key: str, later: Later, old_key: str = "") -> Restored:
-    """Nothing changes until the last step, which is one rename. `old_key` is the backup's, if that is another."""
+    """Nothing changes until the last step, which is one rename. `old_key` has the backup's among its lines."""
     draft = folder.path / DRAFT
     with _draft(draft, f"Cannot restore {backup}"):
         _copy(backup, draft)
-        with closing(Database(draft)) as database:
+        with closing(Database(draft, keep_copy=False)) as database:
             vault = _vault_of(database, f"{master_key}\n{old_key}")
             current = _log_in(folder.ledger, vault, required=later.saved is None and not later.may_be_lost)
             done = catch_up(database, vault, current, later.saved)
@@ -88,7 +90,7 @@ def _log_in(ledger: Path, vault: Vault, *, required: bool) -> list[audit.Line] |
     why = "There is none."
     if ledger.exists():
         try:
-            with closing(Database(ledger)) as database, database.read() as sql:
+            with closing(Database(ledger, keep_copy=False)) as database, database.read() as sql:
                 return list(audit.verified(sql, vault))
         except EarmarkError as error:
             why = error.message if error.code != "audit_broken" else "It is another ledger, or its log was changed."
@@ -117,7 +119,7 @@ def _set_aside(ledger: Path) -> Path | None:
     """A write-ahead log left beside the new ledger would be read as its own."""
     replaced = ledger.with_name(REPLACED) if ledger.exists() else None
     if replaced:
-        _remove(replaced)
+        remove_ledger(replaced)
         for part in ledger.parent.glob(f"{ledger.name}*"):
             shutil.copy(part, f"{replaced}{part.name.removeprefix(ledger.name)}")
     for ending in ("-wal", "-shm"):
@@ -128,18 +130,13 @@ def _set_aside(ledger: Path) -> Path | None:
 @contextmanager
 def _draft(path: Path, failure: str) -> Iterator[None]:
     try:
-        _remove(path)
+        remove_ledger(path)
         try:
             yield
         finally:
-            _remove(path)
+            remove_ledger(path)
     except (OSError, sqlite3.Error) as error:
         reason = (
             error.strerror if isinstance(error, OSError) else f"it is not a whole ledger, or the disk is full ({error})"
         )
         raise EarmarkError("bad_file", f"{failure}: {reason}.") from error
-
-
-def _remove(ledger: Path) -> None:
-    for ending in ("", "-wal", "-shm", "-journal"):
-        Path(f"{ledger}{ending}").unlink(missing_ok=True)

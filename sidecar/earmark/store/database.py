@@ -23,12 +23,25 @@ _LOCK_OWNER = select(callers.c.id).where(callers.c.id == _OWNER).with_for_update
 
 
 class Database:
-    def __init__(self, place: Path | str, migrations: Path = MIGRATIONS) -> None:
-        """`place` is a SQLite file's path, or PostgreSQL's URL."""
+    def __init__(
+        self, place: Path | str, migrations: Path = MIGRATIONS, *, upgrade: bool = True, keep_copy: bool = True
+    ) -> None:
+        """`place` is a SQLite file's path, or PostgreSQL's URL. `keep_copy` copies a file before its upgrade."""
         self.shared = isinstance(place, str)
         self.check_lease: Callable[[Connection, str], None] | None = None
         self._backend = Postgres(place) if isinstance(place, str) else Sqlite(place)
-        self._migrate(migrations)
+        config = Config()
+        config.set_main_option("script_location", str(migrations).replace("%", "%%"))
+        known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+        with self.read() as sql:
+            self.found_format = MigrationContext.configure(sql).get_current_revision()  # None if it had no tables
+        if self.found_format not in (None, *known):
+            message = f"The ledger has format {self.found_format}. Upgrade Earmark to open it."
+            raise EarmarkError("newer_format", message)
+        if upgrade and self.found_format != known[0]:
+            if self.found_format and keep_copy:
+                self._backend.before_migration(self.found_format)
+            self._migrate(config)
 
     def close(self) -> None:
         self._backend.engine.dispose()
@@ -80,24 +93,13 @@ class Database:
             message = f"The ledger could not be used: {cause}. {self._backend.REMEDY}"
             raise EarmarkError("storage_unavailable", message, 503) from error
 
-    def _migrate(self, migrations: Path) -> None:
-        config = Config()
-        config.set_main_option("script_location", str(migrations).replace("%", "%%"))
-        known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
-        with self.read() as sql:
-            current = MigrationContext.configure(sql).get_current_revision()
-        if current == known[0]:
-            return
-        if current is not None:
-            if current not in known:
-                raise EarmarkError("newer_format", f"The ledger has format {current}. Upgrade Earmark to open it.")
-            self._backend.before_migration(current)
+    def _migrate(self, config: Config) -> None:
         with self._transaction(*self._backend.MIGRATE) as sql:
             config.attributes["connection"] = sql
             command.upgrade(config, "head")
         self._backend.engine.dispose()
 
 
-def open_ledger(fleet: Fleet, file: Path) -> Database:
+def open_ledger(fleet: Fleet, file: Path, *, upgrade: bool = True) -> Database:
     """The fleet's ledger if there is a fleet, and otherwise the one in that file."""
-    return Database(fleet.postgres_url.get_secret_value() if fleet.postgres_url else file)
+    return Database(fleet.postgres_url.get_secret_value() if fleet.postgres_url else file, upgrade=upgrade)

@@ -11,13 +11,14 @@ from uuid import UUID
 
 import qdrant_edge as qdrant
 
-from earmark.store.folder import sync
+from earmark.store.files import sync
 from earmark.store.points import COLLECTIONS, TEXT, VIEWS, Point, size_of
 from earmark_pipelines.ports import Vector
 from earmark_pipelines.records import Collection, View
 
 log = logging.getLogger(__name__)
 WHOLE, STAINED = "ready", "unscrubbed"  # empty files
+LAYOUT = "veiled"  # in an edition's name, so that one written another way is deleted and made again
 NAME_DIGITS = 12
 PAGE = 256
 
@@ -121,7 +122,7 @@ class Edition:
 
 
 def _name(model_id: str) -> str:
-    return hashlib.sha256(model_id.encode()).hexdigest()[:NAME_DIGITS]
+    return hashlib.sha256(f"{LAYOUT} {model_id}".encode()).hexdigest()[:NAME_DIGITS]
 
 
 def _number(folder: Path) -> int:

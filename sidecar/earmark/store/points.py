@@ -1,4 +1,4 @@
-"""What the index holds: in the `factual` and `persona` collections, vectors and opaque ids, and no text."""
+"""What the index holds: in the `factual` and `persona` collections, veiled vectors and opaque ids, and no text."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from earmark_pipelines.records import ENGRAM_DIMENSIONS, Collection, Entry, View
 
 COLLECTIONS: tuple[Collection, ...] = get_args(Collection)
 TEXT = "text"
+NOISE_DIMENSIONS = 128  # until a caller has more vectors than this in one view, no sum of them cancels the noise
 VIEWS: dict[Collection, tuple[View, ...]] = {"factual": ("context", "process"), "persona": ("emotion", "engram")}
 
 
@@ -35,5 +36,11 @@ def points_of(entry: Entry, tenant: str, caller: str) -> Iterator[Point]:
             yield Point(entry.record.id, tenant, caller, name, vectors, views)
 
 
+def veiled_size(dimensions: int) -> int:
+    """Even, since the veil turns numbers in pairs."""
+    return dimensions + NOISE_DIMENSIONS + dimensions % 2
+
+
 def size_of(view: View, dimensions: int) -> int:
-    return ENGRAM_DIMENSIONS if view == "engram" else dimensions
+    """In an index whose vectors of text have those `dimensions`."""
+    return veiled_size(ENGRAM_DIMENSIONS) if view == "engram" else dimensions

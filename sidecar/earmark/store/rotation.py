@@ -7,7 +7,8 @@ from sqlalchemy import select
 from earmark.errors import EarmarkError
 from earmark.store import audit
 from earmark.store.database import Database
-from earmark.store.folder import MASTER_KEY_FILE, DataFolder, new_master_key
+from earmark.store.folder import DataFolder
+from earmark.store.key_files import MASTER_KEY_FILE, new_master_key
 from earmark.store.schema import sidecars
 from earmark.store.vault import Vault
 
@@ -15,19 +16,19 @@ from earmark.store.vault import Vault
 def rotate_key_file(database: Database, folder: DataFolder) -> None:
     """The file holds both keys until the ledger has changed."""
     vault, new = Vault(database, folder.master_key()), new_master_key()
-    folder.set_master_keys(new, vault.master_key)
+    folder.keys.begin_rotation(new, vault.master_key)
     _rewrap(database, vault, new)
-    folder.set_master_keys(new)
+    folder.keys.set_master_key(new)
 
 
 def rotate_to(database: Database, folder: DataFolder, old: str | None, new: str) -> None:
     """To a key that the operator keeps. After a crash, running it again finishes it."""
-    has_file = (folder.path / MASTER_KEY_FILE).exists()
+    has_file = folder.keys.find(MASTER_KEY_FILE) is not None
     vault = Vault(database, f"{new}\n{old or (folder.master_key() if has_file else '')}")
     if vault.master_key != new:
         _rewrap(database, vault, new)
     if not old:
-        (folder.path / MASTER_KEY_FILE).unlink(missing_ok=True)
+        folder.keys.give_up_master_key()
 
 
 def _rewrap(database: Database, vault: Vault, new: str) -> None:

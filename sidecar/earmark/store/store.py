@@ -20,14 +20,16 @@ from earmark.store.learning import Learning
 from earmark.store.live_calls import OpenCalls, is_live
 from earmark.store.membership import Membership
 from earmark.store.notes import Notes
-from earmark.store.points import Point, points_of
+from earmark.store.points import Point, points_of, veiled_size
 from earmark.store.records import Records
 from earmark.store.schema import calls, outbox, records
 from earmark.store.vault import Vault
+from earmark.store.veil import Veil
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.notes import Note
-from earmark_pipelines.records import Call, Entry
+from earmark_pipelines.ports import Vector
+from earmark_pipelines.records import Call, Collection, Entry, View
 
 # Embedded Qdrant holds the GIL while it writes, so a batch is a pause for every live call.
 INDEX_BATCH = 64
@@ -65,12 +67,13 @@ class Store:
         self.open_calls = OpenCalls(self.database)
         self.membership: Membership | None = None
         self.index: Index
+        size = veiled_size(dimensions)
         if self.database.shared:
             layout = f"{'with' if fleet.qdrant_url else 'without'} Qdrant, {model_id}"
             self.membership = Membership(self.database, fleet.lease_s, layout, self.fusion.requeue_other_models)
-            self.index = fleet_index(fleet, self.vault.digest("index")[:12], self.membership.era, dimensions)
+            self.index = fleet_index(fleet, self.vault.digest("index")[:12], self.membership.era, size)
         else:
-            self.index = EdgeIndex(folder.path / "index", model_id, dimensions, self._queue_rebuild)
+            self.index = EdgeIndex(folder.path / "index", model_id, size, self._queue_rebuild)
             with suppress(IndexUnavailableError):
                 while self.feed_index():
                     pass
@@ -103,6 +106,13 @@ class Store:
             whole = caller.erased_generation > seen_generation
             entries, imported, notes = self.records.read_since(sql, caller, 0 if whole else seen_generation)
             return Changes(entries, imported, notes, caller.generation, whole)
+
+    def nearest(
+        self, caller: Caller, collection: Collection, query: Vector, limit: int, view: View | None = None
+    ) -> list[str]:
+        """The ids that the index proposes, nearest first."""
+        veiled = Veil(caller.seal).query(query, collection, view)
+        return self.index.search(collection, caller.tenant, caller.id, veiled, limit, view)
 
     def queue_depths(self) -> dict[str, int]:
         due = select(func.count()).select_from(calls).where(calls.c.fusion_due, ~is_live(()))
@@ -137,14 +147,15 @@ class Store:
         return True
 
     def points(self, sql: Connection, ids: list[str]) -> list[Point]:
+        """As the index is to hold them."""
         rows = sql.execute(
             select(records).where(records.c.id.in_(ids), records.c.fused, records.c.model.is_not(None))
         ).all()
-        owners = {owner: self.callers.with_id(sql, owner) for owner in {row.caller for row in rows}}
         points: list[Point] = []
-        for row in rows:
-            if caller := owners[row.caller]:
-                points += points_of(self.records.from_row(caller, row), caller.tenant, caller.id)
+        for owner in {row.caller for row in rows}:
+            if caller := self.callers.with_id(sql, owner):
+                veil, entries = Veil(caller.seal), (self.records.from_row(caller, r) for r in rows if r.caller == owner)
+                points += (veil.over(point) for entry in entries for point in points_of(entry, caller.tenant, owner))
         return points
 
     def _queue_rebuild(self) -> None:

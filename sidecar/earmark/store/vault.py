@@ -1,5 +1,6 @@
 """Keys. The master key only wraps others, so it can be replaced without touching what they seal."""
 
+import hashlib
 import hmac
 import os
 from contextlib import suppress
@@ -22,6 +23,7 @@ class Seal:
     """AES-256-GCM. `place` names where a value belongs, so that it can't be opened from another row."""
 
     def __init__(self, key: bytes) -> None:
+        self._key = key
         self._cipher = AESGCM(key)
 
     def close(self, plain: bytes, place: str) -> bytes:
@@ -30,6 +32,10 @@ class Seal:
 
     def open(self, sealed: bytes, place: str) -> bytes:
         return self._cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], place.encode())
+
+    def secret_bytes(self, purpose: bytes, count: int) -> bytes:
+        """Always the same for one key and purpose, and no clue to the key."""
+        return hashlib.shake_256(hmac.digest(self._key, purpose, "sha256")).digest(count)
 
 
 class Vault:
