@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from earmark import Client
-from support.sidecar import EARMARK, clean_environment
+from support.sidecar import EARMARK, SidecarProcess, clean_environment
 
 
 @pytest.fixture
@@ -42,6 +42,46 @@ def test_importing_a_file_again_brings_back_no_forgotten_caller_unless_asked(ear
     assert not texts(client, caller)
     earmark("import", file, "--even-if-forgotten")
     assert texts(client, caller) == ["I keep bees."]
+
+
+def test_nor_a_call_that_was_given_to_another_caller_who_was_then_forgotten(earmark, client, caller, tmp_path):
+    (file := tmp_path / "march.txt").write_text(f"Caller ID: {caller}\nDate: 2026-03-01\n\nCaller: I keep bees.")
+    earmark("import", file)
+    earmark("admin", "merge", "--caller", caller, "--into", f"{caller}-too")
+    assert client.forget(f"{caller}-too").calls == 1
+    assert json.loads(earmark("import", file, "--json").stdout)["calls"][0]["not_stored"] == {"forgotten": 1}
+    assert not texts(client, caller)
+
+
+def test_a_dry_run_lists_calls_and_skipped_lines_and_opens_no_store(tmp_path):
+    calls = "=== Call 1 ===\nSubject: bees\nCaller ID: ada\nAgent: Hi.\nCaller: Hi.\nCaller ID: bo\nCaller: Hello."
+    (tmp_path / "calls.txt").write_text(calls)
+
+    def dry_run(*flags):
+        command = [*EARMARK, "import", "calls.txt", "--dry-run", "--started-at", "2026-03-01", "--data-dir", "data"]
+        return subprocess.check_output([*command, *flags], env=clean_environment(), cwd=tmp_path, text=True)
+
+    rows = [" ".join(line.split()) for line in dry_run().splitlines()]
+    assert {"calls.txt 4 ada 2026-03-01 00:00 2", "calls.txt 7 bo 2026-03-01 00:00 1"} < set(rows)
+    assert "calls.txt 1-2 2 a title or a heading" in rows
+    listed = json.loads(dry_run("--json"))
+    assert [(call["caller"], call["turns"], call["stored"]) for call in listed["calls"]] == [
+        ("ada", 2, 0),
+        ("bo", 1, 0),
+    ]
+    assert [skipped["line"] for skipped in listed["skipped"]] == [1, 2]
+    assert not (tmp_path / "data").exists()
+
+
+def test_an_import_waits_for_the_rate_limit_and_goes_on(tmp_path):
+    rows = "".join(f"{number},ada,2026-03-01,user,I keep {number} bees.\n" for number in range(6))
+    (file := tmp_path / "calls.csv").write_text(f"call,caller,date,role,text\n{rows}")
+    with SidecarProcess(tmp_path, EARMARK_LIMITS__REQUESTS_PER_SECOND="1") as strict:
+        command = [*EARMARK, "import", file, "--url", strict.url, "--json"]
+        environment = clean_environment(EARMARK_API_KEY=strict.key)
+        first, again = (json.loads(subprocess.check_output(command, env=environment))["calls"] for _ in range(2))
+    assert [call["stored"] for call in first] == [1] * 6
+    assert [call["not_stored"] for call in again] == [{"duplicate": 1}] * 6
 
 
 def test_one_bad_file_stops_them_all_before_anything_is_stored(earmark, client, caller, tmp_path):

@@ -3,7 +3,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from earmark import EarmarkError
-from earmark.transcripts import Options, read_calls
+from earmark.transcripts import Options
+from transcripts.reading import read_calls
 
 MADRID, DENVER = ZoneInfo("Europe/Madrid"), ZoneInfo("America/Denver")
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from earmark.transcripts import Options, read_calls
+from earmark.transcripts import Options
+from transcripts.reading import read_calls
 
 ASKED, SAID = "Hello, how can I help?", 'I\'m José; I said "mañana".'
 QUOTED = '"I\'m José; I said ""mañana""."'

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earmark import EarmarkError
-from earmark.transcripts import Options, read_calls
+from earmark.transcripts import Options
+from transcripts.reading import read_calls
 
 DATED = Options(started_at="2026-03-17")
 GIVEN = Options(caller="ada", started_at="2026-03-17")

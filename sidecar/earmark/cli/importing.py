@@ -1,9 +1,11 @@
 """`earmark import`: past transcripts, from files."""
 
 import json
+import time
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import tzinfo
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -17,17 +19,22 @@ from earmark.errors import EarmarkError
 
 if TYPE_CHECKING:
     from earmark import Client
-    from earmark.transcripts import Options
-    from earmark.wire.verbs import Remember
+    from earmark.transcripts import Options, Reading
+    from earmark.wire.verbs import Remember, Remembered
 
 REFUSALS_OF_ONE_CALL = (409, 413, 422)
+PAUSE_S = 1  # a key's allowance of requests fills up in this time
+MOST_PAUSES = 300  # for one call
 
 
 @dataclass(slots=True)
 class Outcome:
     file: str
+    line: int
     caller: str
     call_id: str | None
+    started_at: str | None
+    turns: int
     stored: int = 0
     not_stored: dict[str, int] = field(default_factory=dict)  # turns, by reason
     error: str | None = None
@@ -42,6 +49,7 @@ def import_calls(
     timezone: Annotated[str | None, typer.Option(help="The callers', as Europe/Madrid.", show_default="UTC")] = None,
     language: Annotated[str | None, typer.Option(help="Of calls that name none, as es.")] = None,
     even_if_forgotten: Annotated[bool, typer.Option("--even-if-forgotten", help="Store erased calls again.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the calls, and store nothing.")] = False,
     as_json: AsJson = False,
     data_dir: DataDir = None,
     config: Config = None,
@@ -52,14 +60,22 @@ def import_calls(
 
     aside = Console(stderr=True)
     with aside.status("Checking the files"):
-        calls = _read_all(files, Options(caller, agent or (), started_at, date_order, _zone(timezone), language))
-    progress = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=aside)
-    with client_for(config, data_dir, url) as client, progress:
-        outcomes = [_send(client, *each, even_if_forgotten) for each in progress.track(calls, description="Calls")]
+        read = _read_all(files, Options(caller, agent or (), started_at, date_order, _zone(timezone), language))
+    calls = [(call, _outcome(file, line, call)) for file, reading in read for line, call in reading.calls]
+    if not dry_run:
+        progress = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=aside)
+        with client_for(config, data_dir, url) as client, progress:
+            for call, outcome in progress.track(calls, description="Calls"):
+                _send(client, call.model_copy(update={"wait": True, "even_if_forgotten": even_if_forgotten}), outcome)
+    outcomes = [outcome for _, outcome in calls]
     if as_json:
-        print(json.dumps({"calls": [asdict(outcome) for outcome in outcomes]}, indent=2))
+        skipped = [{"file": str(file), **asdict(each)} for file, reading in read for each in reading.skipped]
+        print(json.dumps({"calls": [asdict(outcome) for outcome in outcomes], "skipped": skipped}, indent=2))
     else:
-        _print_summary(outcomes)
+        (_print_plan if dry_run else _print_summary)(outcomes)
+        print_table(
+            "Skipped", ("file", "lines", "count", "why"), (row for each in read for row in _skipped_by_reason(*each))
+        )
     if any(outcome.error for outcome in outcomes):
         raise typer.Exit(1)
 
@@ -73,26 +89,28 @@ def _zone(name: str | None) -> tzinfo | None:
         raise EarmarkError("bad_request", f"--timezone {name} is not known. Give one like Europe/Madrid.") from None
 
 
-def _read_all(files: list[Path], options: "Options") -> list[tuple[Path, "Remember"]]:
-    from earmark.transcripts import read_calls
+def _read_all(files: list[Path], options: "Options") -> list[tuple[Path, "Reading"]]:
+    from earmark.transcripts import read_file
 
-    calls, faults = [], []
+    read, faults = [], []
     for file in files:
         try:
-            calls += [(file, call) for call in read_calls(file, options)]
+            read.append((file, read_file(file, options)))
         except EarmarkError as error:
             faults.append(error.message)
     if faults:
         raise EarmarkError("bad_file", "\n".join([*faults, "Nothing was stored."]))
-    return calls
+    return read
 
 
-def _send(client: "Client", file: Path, call: "Remember", even_if_forgotten: bool) -> Outcome:
-    outcome = Outcome(str(file), call.caller, call.call_id)
+def _outcome(file: Path, line: int, call: "Remember") -> Outcome:
+    started_at = call.started_at.isoformat() if call.started_at else None
+    return Outcome(str(file), line, call.caller, call.call_id, started_at, len(call.turns))
+
+
+def _send(client: "Client", call: "Remember", outcome: Outcome) -> None:
     try:
-        audit = client.remember(
-            **dict(call.model_copy(update={"wait": True, "even_if_forgotten": even_if_forgotten}))
-        ).audit
+        audit = _remember_in_turn(client, call).audit
     except EarmarkError as error:
         if error.status not in REFUSALS_OF_ONE_CALL:
             raise EarmarkError(error.code, f"{error} The same command will carry on from here.", error.status) from None
@@ -100,7 +118,38 @@ def _send(client: "Client", file: Path, call: "Remember", even_if_forgotten: boo
     else:
         outcome.stored = sum(turn.stored for turn in audit)
         outcome.not_stored = dict(Counter(str(turn.reason) for turn in audit if not turn.stored))
-    return outcome
+
+
+def _remember_in_turn(client: "Client", call: "Remember") -> "Remembered":
+    """Waits while the sidecar asks it to slow down."""
+    for _ in range(MOST_PAUSES):
+        try:
+            return client.remember(**dict(call))
+        except EarmarkError as error:
+            if error.status != 429:
+                raise
+        time.sleep(PAUSE_S)
+    return client.remember(**dict(call))
+
+
+def _skipped_by_reason(file: Path, reading: "Reading") -> list[tuple[Path, str, int, str]]:
+    lines: dict[str, list[int]] = {}
+    for skipped in reading.skipped:
+        lines.setdefault(skipped.reason, []).append(skipped.line)
+    return [(file, _ranges(sorted(set(numbers))), len(numbers), reason) for reason, numbers in lines.items()]
+
+
+def _ranges(numbers: list[int]) -> str:
+    """As "1-3, 7"."""
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+
+
+def _print_plan(outcomes: list[Outcome]) -> None:
+    rows = ((o.file, o.line, o.caller, (o.started_at or "")[:16].replace("T", " "), o.turns) for o in outcomes)
+    print_table("Calls", ("file", "line", "caller", "date", "turns"), rows)
+    turns, callers = sum(outcome.turns for outcome in outcomes), len({outcome.caller for outcome in outcomes})
+    console.print(plain(f"Read {turns} turn(s) in {len(outcomes)} call(s) of {callers} caller(s). Nothing was stored."))
 
 
 def _print_summary(outcomes: list[Outcome]) -> None:

@@ -2,9 +2,8 @@
 
 import hashlib
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, TypeVar
@@ -12,8 +11,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from earmark.transcripts.moments import Calendar, DateOrder
-from earmark.transcripts.rows import Row, Unreadable, key_of, shown
-from earmark.transcripts.speakers import names_in, sides_in
+from earmark.transcripts.rows import Row, Skipped, Unreadable, key_of, shown
+from earmark.transcripts.speakers import by_channel, names_in, side_named, sides_in
+from earmark.transcripts.whose import check_one_person, check_spellings, with_caller_settled
 from earmark.wire.base import explain
 from earmark.wire.verbs import Remember, Turn
 
@@ -35,10 +35,14 @@ class Options:
     zone: tzinfo | None = None
     language: str | None = None
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.agents, self.caller] if self.caller else [*self.agents]
+
 
 @dataclass(slots=True)
 class _Draft:
-    caller: str
+    caller: str  # empty until a row says
     call_id: str | None
     rows: list[Row] = field(default_factory=list)
     moments: list[datetime] = field(default_factory=list)
@@ -49,7 +53,8 @@ class _Draft:
 
     def in_spoken_order(self) -> list[Row]:
         """A sheet may be sorted newest first, or by speaker."""
-        if len(self.moments) < len(self.rows) or self._passes_midnight():
+        partly_timed = len({row.timed for row in self.rows}) > 1
+        if partly_timed or len(self.moments) < len(self.rows) or self._passes_midnight():
             return self.rows
         return [row for _, row in sorted(zip(self.moments, self.rows, strict=True), key=lambda pair: pair[0])]
 
@@ -61,12 +66,19 @@ class _Draft:
         return max(self.moments) - min(self.moments) > timedelta(hours=20)
 
 
-def calls_of(rows: list[Row], options: Options) -> list[Remember]:
+def calls_of(rows: list[Row], options: Options, skipped: list[Skipped]) -> list[tuple[int, Remember]]:
+    """Each with its first line. The rows that make no turn are added to `skipped`."""
+    skipped += [Skipped(row.line, "no words") for row in rows if not row.fields.get("text")]
+    rows = [with_caller_settled(row, options.caller) for row in rows]
     calendar = Calendar(rows, options.date_order, options.zone)
     drafts = _gather(rows, calendar, options)
-    _check_spellings(drafts)
+    _check_callers([draft for draft in drafts if draft.caller])
     alike = Counter[str]()
-    calls = [call for draft in drafts if (call := _call(draft, calendar, options, alike))]
+    calls = [
+        (draft.rows[0].line, _call(draft, turns, calendar, options, alike))
+        for draft in drafts
+        if (turns := _turns(draft, options, skipped))
+    ]
     if not calls:
         raise Unreadable(None, "it holds no turns with any text" if rows else "it holds no turns")
     return calls
@@ -79,50 +91,52 @@ def _gather(rows: list[Row], calendar: Calendar, options: Options) -> list[_Draf
     by_caller: dict[str, _Draft] = {}
     draft = None
     for row in rows:
-        caller, call_id, moment = row.fields.get("caller"), row.fields.get("call_id"), calendar.moment_of(row)
-        if not (caller or call_id or row.fields.get("text")):
+        call_id, moment = row.fields.get("call_id"), calendar.moment_of(row)
+        caller = _caller_of(row, by_id.get(call_id) if call_id else draft, options)
+        if not (caller or call_id or row.fields.get("text") or "withheld" in row.fields):
             continue
-        draft = by_id.get(call_id) if call_id else by_caller.get(caller) if caller else draft
+        if call_id or caller or "withheld" in row.fields:
+            draft = by_id.get(call_id) if call_id else by_caller.get(caller or options.caller or "")
         if draft is None or not (call_id or draft.goes_on_with(row, moment)):
-            drafts.append(draft := _Draft(_caller_of(row, options), call_id))
-        elif caller and caller != draft.caller:
+            drafts.append(draft := _Draft(caller or options.caller or "", call_id))
+        elif caller and draft.caller and caller != draft.caller:
             cause = f"call {shown(call_id or '')} has another caller on line {draft.rows[0].line}"
             remedy = "Spell each caller one way, and give each call an id of its own"
             raise Unreadable(row.line, f"{cause}: {shown(draft.caller)}, not {shown(caller)}. {remedy}")
         if call_id:
             by_id[call_id] = draft
+        draft.caller = draft.caller or caller
         by_caller[draft.caller] = draft
         draft.rows.append(row)
         draft.moments += [moment] if moment else []
     return drafts
 
 
-def _caller_of(row: Row, options: Options) -> str:
-    caller = row.fields.get("caller") or options.caller
-    if not caller:
-        raise Unreadable(row.line, "it does not say whose call this is. Give --caller, or a `caller` for each call")
-    if options.caller and caller != options.caller:
+def _caller_of(row: Row, above: _Draft | None, options: Options) -> str:
+    """As far as the row itself says. A number serves where there is no id."""
+    caller, number = row.fields.get("caller", ""), row.fields.get("number", "")
+    if options.caller and caller and caller != options.caller:
         raise Unreadable(row.line, f"the caller here is {shown(caller)}, and --caller names another. Drop one")
+    goes_on = above and above.rows[0].section == row.section and above.rows[0].fields.get("number") == number
+    caller = caller or ("" if options.caller or goes_on else number)
     for name in (caller, row.fields.get("call_id", "")):
         if _ROUNDED_BY_A_SPREADSHEET.fullmatch(name):
             raise Unreadable(row.line, f"a spreadsheet has rounded the id {shown(name)}. Save that column as text")
     return caller
 
 
-def _check_spellings(drafts: list[_Draft]) -> None:
-    """Callers are told apart exactly, so "Ada" and "ada." would each get half of one memory."""
-    firsts: dict[str, _Draft] = {}
+def _check_callers(drafts: list[_Draft]) -> None:
+    check_spellings((draft.rows[0].line, draft.caller) for draft in drafts)
+    rows: dict[str, list[Row]] = defaultdict(list)
     for draft in drafts:
-        first = firsts.setdefault(unicodedata.normalize("NFKC", draft.caller).casefold().rstrip("."), draft)
-        if first.caller != draft.caller:
-            cause = f"the caller {shown(draft.caller)} is {shown(first.caller)} on line {first.rows[0].line}"
-            raise Unreadable(draft.rows[0].line, f"{cause}. Spell each caller one way")
+        first = draft.rows[0].fields
+        rows[draft.caller] += [] if "caller" in first and "known_as" not in first else draft.rows
+    for caller, theirs in rows.items():
+        check_one_person(caller, theirs)
 
 
-def _call(draft: _Draft, calendar: Calendar, options: Options, alike: Counter[str]) -> Remember | None:
+def _call(draft: _Draft, turns: list[Turn], calendar: Calendar, options: Options, alike: Counter[str]) -> Remember:
     line = draft.rows[0].line
-    if not (turns := _turns(draft, options)):
-        return None
     if not draft.moments and not options.started_at:
         # Dated today, an old call would overrule all that the caller has said since.
         raise Unreadable(line, "the call has no date. Give --started-at, or a `date` for each call")
@@ -141,9 +155,13 @@ def _call(draft: _Draft, calendar: Calendar, options: Options, alike: Counter[st
     )
 
 
-def _turns(draft: _Draft, options: Options) -> list[Turn]:
-    rows = [row for row in draft.in_spoken_order() if row.fields.get("text")]
+def _turns(draft: _Draft, options: Options, skipped: list[Skipped]) -> list[Turn]:
+    rows = by_channel(_without_copies([row for row in draft.in_spoken_order() if row.fields.get("text")], skipped))
+    if not draft.caller and (spoken := [row for row in rows if side_named(row.label) != "nobody"]):
+        remedy = 'Give each call a `caller_id` ("Caller ID:" in a text), or give --caller if all are one person\'s'
+        raise Unreadable(min(row.line for row in spoken), f"it does not say whose call this is. {remedy}")
     sides = sides_in(rows, draft.caller, options.agents)
+    skipped += [Skipped(row.line, "a system message") for row in rows if sides[key_of(row.label)] == "nobody"]
     rows = [row for row in rows if sides[key_of(row.label)] != "nobody"]
     turns = []
     for row, name in zip(rows, names_in(rows, sides, draft.caller), strict=True):
@@ -151,6 +169,17 @@ def _turns(draft: _Draft, options: Options) -> list[Turn]:
         cut_off = key_of(row.fields.get("interrupted", "")) in ("true", "yes", "y", "1", "si", "verdadero")
         turns.append(_checked(Turn, row.line, **said, name=name, interrupted=cut_off, **row.details))
     return turns
+
+
+def _without_copies(rows: list[Row], skipped: list[Skipped]) -> list[Row]:
+    """A log of webhooks holds a whole call more than once, under one id."""
+    sections: dict[Hashable, list[tuple[str, str]]] = defaultdict(list)
+    for row in rows:
+        sections[row.section].append((row.label, row.fields["text"]))
+    firsts: dict[Hashable, Hashable] = {}
+    copies = {at for at, said in sections.items() if len(said) > 1 and firsts.setdefault(tuple(said), at) != at}
+    skipped += [Skipped(row.line, "the same call again") for row in rows if row.section in copies]
+    return [row for row in rows if row.section not in copies]
 
 
 def _derived_id(caller: str, started_at: datetime, turns: list[Turn], alike: Counter[str]) -> str:

@@ -1,5 +1,7 @@
 """Which side of the call each speaker is on. A wrong guess would make the agent's words the caller's memory."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
@@ -17,12 +19,39 @@ _WHOLE_LABELS: dict[str, Side] = {"ai": "agent", "model": "agent", "human": "cal
 _WHOLE_LABELS |= dict.fromkeys(("system", "developer", "tool", "function"), "nobody")
 
 
+def is_role(label: str) -> bool:
+    """As "Customer Service" or "agent 2", with no name in it."""
+    words = [word for word in words_of(label) if not word.isdigit()]
+    return key_of(label) in _WHOLE_LABELS or (
+        bool(words) and all(w in _AGENT_WORDS or w in _CALLER_WORDS for w in words)
+    )
+
+
 def side_named(label: str) -> Side | None:
-    """The agent's words come first, for "Customer Service"."""
-    words = set(words_of(label))
+    """The agent's words come first, for "Customer Service". In "Ada | Acme Support", they only say where she works."""
+    name, *about = re.split(r"(?<=\S)\s*[|\[]", label)
+    words = set(words_of(" ".join([name, *filter(is_role, about)])))
     if words.intersection(_AGENT_WORDS):
         return "agent"
     return "caller" if words.intersection(_CALLER_WORDS) else _WHOLE_LABELS.get(key_of(label))
+
+
+def by_channel(rows: list[Row]) -> list[Row]:
+    """A recogniser numbers the speakers of each channel afresh, so on a stereo call both sides are speaker 0."""
+    channels: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        if not (row.fields.get("channel", "").isdigit() and re.fullmatch(r"(?:speaker)?(?:\d*|\w)", key_of(row.label))):
+            return rows
+        channels[row.fields["channel"]].add(row.label)
+    labels = [label for each in channels.values() for label in each]
+    if len(channels) < 2 or (all(labels) and len(set(labels)) == len(labels)):
+        return rows
+    for row in rows:
+        channel = row.fields["channel"]
+        row.fields["speaker"] = f"channel {channel}" + (f" speaker {row.label}" if len(channels[channel]) > 1 else "")
+    if all(re.fullmatch(r"\d+(?:\.\d+)?", row.fields.get("time", "")) for row in rows):
+        return sorted(rows, key=lambda row: float(row.fields["time"]))  # they may be listed a channel at a time
+    return rows
 
 
 def sides_in(rows: Sequence[Row], caller: str, agents: Collection[str]) -> dict[str, Side]:

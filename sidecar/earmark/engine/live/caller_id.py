@@ -9,12 +9,15 @@ _IN_URI = re.compile(r"(?:sips?|tel):([^@;>]*)", re.IGNORECASE)
 _WITHHELD = ("266696687", "7378742833", "86282452253", "8656696", "2562533")
 
 
+def spells_withheld(digits: str) -> bool:
+    return digits in _WITHHELD or digits.removeprefix("1") in _WITHHELD
+
+
 def normalise(phone: str, region: str) -> str | None:
     """E.164, or None for a number that is withheld or is no number."""
     uri = _IN_URI.search(phone)
     written = uri[1] if uri else phone.removeprefix("sip_")
-    digits = re.sub(r"\D", "", written)
-    if re.search(r"[^\W\d]", written) or digits in _WITHHELD or digits.removeprefix("1") in _WITHHELD:
+    if re.search(r"[^\W\d]", written) or spells_withheld(re.sub(r"\D", "", written)):
         return None
     try:
         number = phonenumbers.parse(written, region)
