@@ -65,7 +65,7 @@ def _coined(rng: random.Random) -> str:
     return ("".join(syllables) + rng.choice(ENDINGS.split())).title()
 
 
-def _drawn(pool: str, rng: random.Random) -> str:
+def drawn(pool: str, rng: random.Random) -> str:
     if pool == "coined":
         return _coined(rng)
     if pool in ("digits4", "digits6"):
@@ -80,7 +80,7 @@ def _expanded(text: str, rng: random.Random) -> str:
     replaced = 1
     while replaced:
         text, replaced = re.subn(r"\{([^{}]*)\}", lambda found: rng.choice(found[1].split("|")), text)
-    return re.sub(r"\$([a-z]+[46]?)_?", lambda found: _drawn(found[1], rng), text)
+    return re.sub(r"\$([a-z]+[46]?)_?", lambda found: drawn(found[1], rng), text)
 
 
 def _parsed(turn: str) -> Said:

@@ -9,8 +9,8 @@ from dataclasses import replace
 from num2words import num2words
 
 from training.analyser.examples import WHEN, Chunk, Example, Said
+from training.analyser.markup import drawn
 
-FILLERS = {"en": ["um", "uh", "er", "like", "you know", "um,", "uh,"], "es": ["eh", "este", "pues", "o sea", "eh,"]}
 SAYS_WHO = re.compile(r"\b(i|im|ive|my|me|we|our|you|your|yourself)\b", re.IGNORECASE)
 OF_A_PATIENT = ("allergy", "medication", "dose", "condition", "implant", "doctor", "age", "diet", "access", "name")
 DIGITS = ("code", "reference", "postcode")
@@ -77,7 +77,7 @@ def _changes(language: str, rng: random.Random) -> list[Callable[[Chunk], str]]:
 
     def stumbling(chunk: Chunk) -> str:
         def stumble(word: re.Match[str]) -> str:
-            extra = rng.choice([word[1], *rng.choices(FILLERS[language], k=2)])
+            extra = rng.choice([word[1], *(drawn(f"{language}filler", rng) for _ in range(2))])
             return f"{word[0]}{extra} " if rng.random() < 0.1 else word[0]
 
         return chunk.text if chunk.kind else re.sub(r"(\S+) ", stumble, chunk.text)
