@@ -23,6 +23,7 @@ from livekit.agents import utils
 import earmark.livekit
 from earmark.attach.livekit.room import LiveKitServer, RoomListener
 from earmark.attach.livekit.room_call import CallerRules
+from earmark.attach.livekit.rooms import Rooms
 from support.livekit_common import PATIENCE_S, PHARMACY, QUESTION, primers, remember, stored, until
 from support.livekit_common import loopback_only as loopback_only
 from support.livekit_host import Host
@@ -75,7 +76,7 @@ async def say_until_understood(speak, clip, words, turns):
 async def test_livekit_room_second_call_gets_the_firsts_memory(server, sidecar, client, caller, tmp_path):
     arguments = ["--room", "named", "--webhook-port", str(server.webhook_port), "--ignore", "staff-*"]
     with listener(tmp_path, sidecar, server.url, *arguments) as log:
-        await until(lambda: "Joined room named" in log())
+        await until(lambda: "Watching for room named" in log())
         async with (
             joined(server, "named", caller) as room,
             joined(server, "named", "staff-1") as staff,
@@ -158,6 +159,25 @@ async def test_livekit_room_that_is_deleted_is_left_with_the_reason(server, side
     reason = await asyncio.wait_for(listening.stay(leave_when_idle=False), PATIENCE_S)
     await listening.leave()
     assert reason == rtc.DisconnectReason.ROOM_DELETED
+
+
+async def test_livekit_room_is_left_for_each_caller_to_create_so_that_their_agent_is_dispatched(
+    server, sidecar, caller, caplog
+):
+    caplog.set_level("INFO", "earmark.attach")
+    rooms = Rooms(LiveKitServer(server.url, API_KEY, API_SECRET), sidecar.async_client(), CallerRules(), [caller])
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(rooms.close)
+        livekit = await stack.enter_async_context(api.LiveKitAPI(server.url, API_KEY, API_SECRET))
+        for _ in range(2):
+            rooms.watch(caller)  # as a late webhook does
+            await asyncio.sleep(1)
+            assert not (await livekit.room.list_rooms(api.ListRoomsRequest(names=[caller]))).rooms
+            async with joined(server, caller, "ada", dispatch="receptionist") as room:
+                await until(lambda room=room: f"Listening to call {room.local_participant.sid}" in caplog.text)
+                dispatches = await livekit.agent_dispatch.list_dispatch(caller)
+                assert [each.agent_name for each in dispatches] == ["receptionist"]
+            await livekit.room.delete_room(api.DeleteRoomRequest(room=caller))
 
 
 async def test_livekit_room_example_agent_greets_with_memory(server, sidecar, client, caller, monkeypatch):

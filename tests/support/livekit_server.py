@@ -64,9 +64,11 @@ def is_listening(port):
 
 
 @asynccontextmanager
-async def joined(server, room_name, identity, kind="standard", attributes=None):
+async def joined(server, room_name, identity, kind="standard", attributes=None, dispatch=None):
     token = api.AccessToken(API_KEY, API_SECRET).with_identity(identity).with_kind(kind)
     grants = api.VideoGrants(room_join=True, room=room_name, can_update_own_metadata=True)
+    if dispatch:
+        token.with_room_config(api.RoomConfiguration(agents=[api.RoomAgentDispatch(agent_name=dispatch)]))
     room = rtc.Room()
     await room.connect(server.url, token.with_grants(grants).with_attributes(attributes or {}).to_jwt())
     try:

@@ -14,7 +14,9 @@ from earmark.errors import EarmarkError
 
 
 def livekit(
-    room: Annotated[list[str] | None, typer.Option(help="A room to stay in. Repeat it for more.")] = None,
+    room: Annotated[
+        list[str] | None, typer.Option(help="A room to be in whenever it exists. Repeat it for more.")
+    ] = None,
     webhook_port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Join every room that a signed webhook announces here.")
     ] = None,
