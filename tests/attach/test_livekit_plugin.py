@@ -11,7 +11,7 @@ from livekit.agents import Agent, StopResponse, function_tool
 from earmark.livekit import attach
 from support.livekit_calls import Greeter, hang_up
 from support.livekit_calls import call as call
-from support.livekit_common import PHARMACY, QUESTION, primers, remember, stored, until
+from support.livekit_common import PHARMACY, QUESTION, primers, remember, roles, stored, until
 from support.livekit_common import loopback_only as loopback_only
 from support.livekit_host import RATE, Host
 from support.speech import clip
@@ -25,9 +25,10 @@ async def test_the_second_call_is_greeted_and_answered_with_the_firsts_memory(ca
     second = await call(Greeter(), caller=caller)
     await second.replied(1)
     assert "Juniper" in primers(second.llm.requests[0])[0]
-    *_, primer, question = await second.turn(QUESTION)
-    assert (primer["role"], question["content"]) == ("user", QUESTION)
-    assert "Juniper" in primer["content"]
+    request = await second.turn(QUESTION)
+    assert roles(request) == ["assistant", "user"]
+    primer, words = request[-1]["content"].split("</memory>\n")
+    assert "Juniper" in primer and words == QUESTION
 
 
 async def test_after_a_fixed_greeting_the_first_reply_has_the_opening_primer(call, client, caller):
@@ -38,15 +39,24 @@ async def test_after_a_fixed_greeting_the_first_reply_has_the_opening_primer(cal
     assert not primers(await host.turn("Lovely weather."))
 
 
-async def test_no_provider_gets_the_primer_as_instructions(call, client, caller):
+async def test_every_provider_gets_the_primer_in_the_callers_one_message(call, client, caller):
     remember(client, caller)
     host = await call(caller=caller)
     await host.turn(QUESTION)
-    for provider in ("anthropic", "google", "aws"):
+    for provider in ("anthropic", "google", "aws", "mistralai", "openai", "openai.responses"):
         messages, extra = host.llm.contexts[-1].to_provider_format(provider)
-        assert [message["role"] for message in messages if "Juniper" in str(message)] == ["user"]
+        assert roles(messages) == ["user"], provider
+        assert 0 < str(messages[-1]).index("Juniper") < str(messages[-1]).index(QUESTION)
         assert "<instructions>" not in str(messages)
         assert "Juniper" not in str(extra)
+
+
+async def test_a_greeting_that_uses_a_tool_has_its_primer_before_the_tool(call, client, caller):
+    remember(client, caller)
+    host = await call(caller=caller, tools=["recall"])
+    host.llm.script.append(("recall_memory", {"query": "Anything?"}))
+    await host.session.generate_reply()
+    assert [roles(request) for request in host.llm.requests] == [["user"], ["user", "assistant", "tool"]]
 
 
 async def test_twenty_turns_have_one_primer_one_llm_call_and_a_steady_start(call, client, caller):
@@ -55,9 +65,10 @@ async def test_twenty_turns_have_one_primer_one_llm_call_and_a_steady_start(call
     before = []
     for number in range(20):
         request = await host.turn(f"Is my pharmacy open at {number}?")
-        assert primers(request) == [request[-2]["content"]]
+        assert primers(request) == [request[-1]["content"]]
+        assert roles(request) == ["user", "assistant"] * number + ["user"]
         assert request[: len(before)] == before
-        before = request[:-2]
+        before = request[:-1]
     assert len(host.llm.contexts) == 20
     assert "<memory>" not in str(host.session.history.to_dict()) + str(host.session.current_agent.chat_ctx.to_dict())
 

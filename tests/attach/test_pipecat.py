@@ -13,10 +13,14 @@ pytest.importorskip("pipecat")
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer as LocalServer
+from pipecat.adapters.llm.services.mistral_adapter import MistralLLMAdapter
+from pipecat.adapters.llm.services.open_ai_adapter import OpenAILLMAdapter
 from pipecat.frames import frames
+from pipecat.processors.aggregators.llm_context import LLMContext
 
 from earmark import AsyncClient
-from support.livekit_common import PATIENCE_S, PHARMACY, QUESTION, primers, remember, stored, until
+from earmark.attach.pipecat_context import PrimerPlacer
+from support.livekit_common import PATIENCE_S, PHARMACY, QUESTION, primers, remember, roles, stored, until
 from support.livekit_common import loopback_only as loopback_only
 from support.pipecat_host import Host
 from support.speech import clip
@@ -54,11 +58,12 @@ async def test_the_second_call_is_greeted_and_answered_with_the_firsts_memory(ca
     await second.worker.queue_frame(frames.LLMRunFrame())
     await until(lambda: second.replies)
     assert "Juniper" in primers(second.llm.requests[0])[0]
-    *_, primer, question = await second.turn(QUESTION)
-    assert (primer["role"], question["content"]) == ("user", QUESTION)
-    assert "Juniper" in primer["content"]
+    request = await second.turn(QUESTION)
+    assert roles(request) == ["assistant", "user"]
+    primer, words = request[-1]["content"].split("</memory>\n")
+    assert "Juniper" in primer and words == QUESTION
     await second.stop()
-    assert not primers(second.context.get_messages())
+    assert [m["content"] for m in second.context.get_messages()] == ["Help the caller.", "Noted.", QUESTION, "Noted."]
 
 
 async def test_twenty_turns_have_one_primer_one_llm_call_and_a_steady_start(call, client, caller):
@@ -67,9 +72,10 @@ async def test_twenty_turns_have_one_primer_one_llm_call_and_a_steady_start(call
     before = []
     for number in range(20):
         request = await host.turn(f"Is my pharmacy open at {number}?")
-        assert primers(request) == [request[-2]["content"]]
+        assert primers(request) == [request[-1]["content"]]
+        assert roles(request) == ["user", "assistant"] * number + ["user"]
         assert request[: len(before)] == before
-        before = request[:-2]
+        before = request[:-1]
     assert len(host.llm.requests) == 20
 
 
@@ -83,6 +89,36 @@ async def test_a_speculation_gets_a_primer_and_is_not_stored(call, client, calle
     await host.finish_speaking("Which farm did I see?")
     await until(lambda: host.replies)
     assert await hang_up(host, client, caller) == [("caller", "Which farm did I see?"), ("agent", "Noted.")]
+
+
+async def test_the_tool_of_a_speculation_that_stands_has_the_primer_in_the_callers_message(call, client, caller):
+    remember(client, caller)
+    host = await call(caller=caller)
+    host.llm.register_function("look", lambda params: params.result_callback("Open."))
+    host.llm.script.extend([("look", {})] * 2)
+    await host.begin_speaking()
+    await host.worker.queue_frame(frames.EagerTranscriptionFrame(QUESTION, "", ""))
+    await until(lambda: host.llm.requests)
+    await host.finish_speaking(QUESTION)
+    await until(lambda: host.replies)
+    assert roles(host.llm.requests[-1])[:3] == ["user", "assistant", "tool"]
+    for request in host.llm.requests:
+        assert primers(request) == [request[1]["content"]] and request[1]["content"].endswith(QUESTION)
+
+
+@pytest.mark.parametrize("content", [QUESTION, [{"type": "text", "text": QUESTION}]])
+@pytest.mark.parametrize("adapter", [OpenAILLMAdapter, MistralLLMAdapter])
+async def test_a_provider_gets_one_user_message_and_the_hosts_own_is_never_changed(adapter, content):
+    own = {"role": "user", "content": content}
+    context, placer = LLMContext([own]), PrimerPlacer()
+    for primer in ("<memory>Alder</memory>", "<memory>Juniper</memory>"):
+        placer.put(context, primer)
+    (sent,) = (await adapter().get_llm_invocation_params(context, convert_developer_to_user=True))["messages"]
+    assert sent["role"] == "user" and "Alder" not in str(sent)
+    assert str(sent).index("Juniper") < str(sent).index(QUESTION)
+    assert "memory" not in str(own)
+    placer.put(context, "")
+    assert context.get_messages() == [own]
 
 
 async def test_only_the_words_before_an_interruption_are_stored(call, client, caller):
@@ -124,6 +160,26 @@ async def test_identify_in_a_tool_releases_memory_and_a_second_one_corrects_it(c
     assert "Juniper" in primers(request)[0] and "Alder" not in str(request)
     assert (await hang_up(host, client, caller))[0] == ("caller", QUESTION)
     assert stored(client, wrong, host.memory.call_id) == []
+
+
+async def test_only_the_named_tools_calls_are_stored_with_whether_they_worked(call, client, caller):
+    host = await call(caller=caller, learn_from=["find_order"])
+
+    async def find(params):
+        if params.arguments["by"] == "name":
+            raise LookupError("no such name")
+        await params.result_callback({"error": "none"} if params.arguments["by"] == "date" else {"status": "sent"})
+
+    for name in ("find_order", "verify"):
+        host.llm.register_function(name, find)
+    tries = [("find_order", {"by": by}) for by in ("name", "date", "town")]
+    await host.turn("Where is my order?", ("verify", {"by": "marmalade"}), *tries)
+    assert "marmalade" not in str(await hang_up(host, client, caller))
+    assert [(turn.text, turn.tool["ok"]) for turn in client.inspect(caller).calls[0].turns if turn.tool] == [
+        ("find_order by=name", False),
+        ("find_order by=date", False),
+        ("find_order by=town", True),
+    ]
 
 
 async def test_pause_and_discard(call, client, caller):

@@ -34,6 +34,10 @@ def primers(messages):
     return [m["content"] for m in messages if m["role"] != "tool" and "<memory>" in str(m.get("content"))]
 
 
+def roles(messages):
+    return [message["role"] for message in messages if message["role"] != "system"]
+
+
 @pytest.fixture(autouse=True)
 def loopback_only(monkeypatch):
     """Import it into a test module. Both frameworks have defaults that would call their makers' services."""

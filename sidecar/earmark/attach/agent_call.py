@@ -7,6 +7,7 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import cast
 
@@ -104,6 +105,12 @@ class AgentCall:
         self._opening_was_used |= self._primed
         if began_at >= self._paused_until:  # a line is reported when it ends, which may be after a pause has
             self.live.transcript("agent", text[:LONGEST_TEXT], id=id, interrupted=interrupted)
+
+    def tool_used(self, name: str, arguments: Mapping[str, object], *, ok: bool, began_at: float) -> None:
+        """What was tried, and not what came back, which is the host's own data."""
+        if began_at >= self._paused_until:
+            tried = " ".join([name, *(f"{key}={value}" for key, value in arguments.items())])
+            self.live.tool(name, tried[:LONGEST_TEXT], ok=ok)
 
     def identify(self, caller: str, name: str | None) -> None:
         self.live.identify(caller, name)

@@ -2,10 +2,13 @@
 
 import asyncio
 import time
+from collections.abc import Collection
 from typing import Unpack
 
 from pipecat.frames.frames import (
     Frame,
+    FunctionCallInProgressFrame,
+    FunctionCallResultFrame,
     InputAudioRawFrame,
     InterimTranscriptionFrame,
     LLMContextFrame,
@@ -14,7 +17,7 @@ from pipecat.frames.frames import (
     StartFrame,
     TranscriptionFrame,
 )
-from pipecat.processors.aggregators.llm_context import LLMContext, LLMContextMessage
+from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.processors.aggregators.llm_response_universal import (
     AssistantTurnStoppedMessage,
     LLMContextAggregatorPair,
@@ -23,8 +26,10 @@ from pipecat.processors.aggregators.llm_response_universal import (
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 
 from earmark.attach.agent_call import AgentCall, log
+from earmark.attach.pipecat_context import PrimerPlacer
 from earmark.client.clients import DEADLINE_S, AsyncClient
 from earmark.client.options import CallOptions
+from earmark.errors import EarmarkError
 from earmark.wire import live
 
 
@@ -32,21 +37,25 @@ class Memory:
     """One call's memory. Put `listener` just before the user aggregator, and `injector` just after it.
 
     Give `caller` (someone you have verified) or `phone` (only a hint). The call opens and ends with the pipeline.
+    The calls of the tools in `learn_from` are stored. No others are, since their arguments may be secrets.
     """
 
     def __init__(
         self,
         aggregators: LLMContextAggregatorPair,
         *,
+        learn_from: Collection[str] = (),
         prosody: bool = True,
         deadline_s: float = DEADLINE_S,
         client: AsyncClient | None = None,
         **options: Unpack[CallOptions],
     ) -> None:
+        if isinstance(learn_from, str):
+            raise EarmarkError("bad_request", "learn_from: give a list of tools' names.", 422)
         self._call = AgentCall(client, deadline_s, prosody, options)
         self._injector = EarmarkInjector(self._call, aggregators.user().context)
         self.call_id = self._call.live.call_id
-        self.listener: FrameProcessor = EarmarkListener(self._call, aggregators)
+        self.listener: FrameProcessor = EarmarkListener(self._call, aggregators, learn_from)
         self.injector: FrameProcessor = self._injector
 
     async def identify(self, caller: str, name: str | None = None) -> None:
@@ -71,9 +80,11 @@ class Memory:
 class EarmarkListener(FrameProcessor):
     """Turns are stored from the aggregators' events: they are never speculative, and no interruption drops them."""
 
-    def __init__(self, call: AgentCall, aggregators: LLMContextAggregatorPair) -> None:
+    def __init__(self, call: AgentCall, aggregators: LLMContextAggregatorPair, learn_from: Collection[str]) -> None:
         super().__init__()
         self._call = call
+        self._learn_from = frozenset(learn_from)
+        self._tools_began_at: dict[str, float] = {}
         self._reply_began_at = 0.0
         aggregators.user().add_event_handler("on_user_turn_message_added", self._on_caller_turn)
         aggregators.assistant().add_event_handler("on_assistant_turn_started", self._on_reply_started)
@@ -99,6 +110,17 @@ class EarmarkListener(FrameProcessor):
             self._call.hear(frame.audio, frame.sample_rate, frame.num_channels)
         elif isinstance(frame, TranscriptionFrame | InterimTranscriptionFrame):
             self._call.transcribed(frame.text, final=isinstance(frame, TranscriptionFrame))
+        elif isinstance(frame, FunctionCallInProgressFrame) and frame.function_name in self._learn_from:
+            self._tools_began_at[frame.tool_call_id] = time.time()
+        elif isinstance(frame, FunctionCallResultFrame) and frame.tool_call_id in self._tools_began_at:
+            self._on_tool_result(frame)
+
+    def _on_tool_result(self, frame: FunctionCallResultFrame) -> None:
+        if frame.properties and not frame.properties.is_final:
+            return
+        failed = frame.error is not None or (isinstance(frame.result, dict) and bool(frame.result.get("error")))
+        began_at = self._tools_began_at.pop(frame.tool_call_id)
+        self._call.tool_used(frame.function_name, frame.arguments, ok=not failed, began_at=began_at)
 
     def _on_caller_turn(self, _: FrameProcessor, message: UserTurnMessageAddedMessage) -> None:
         self._call.caller_turn(message.content)
@@ -111,14 +133,15 @@ class EarmarkListener(FrameProcessor):
 
 
 class EarmarkInjector(FrameProcessor):
-    """Keeps one primer in the shared context, as a user message just before the caller's latest."""
+    """Keeps one primer in the shared context, at the start of the caller's latest message."""
 
     def __init__(self, call: AgentCall, shared: LLMContext) -> None:
         super().__init__()
         self._call = call
         self._shared = shared
         self._heard: str | None = None
-        self._issued: set[str] = set()  # known by their text, since a host may copy messages and providers reject tags
+        self._primer = ""
+        self._placer = PrimerPlacer()
         self._is_realtime = False
         call.live.on_event(self._on_event)
 
@@ -126,6 +149,8 @@ class EarmarkInjector(FrameProcessor):
         await super().process_frame(frame, direction)
         if isinstance(frame, LLMContextUserTurnFrame):
             self._heard = frame.text
+            if self._primer:  # a speculation that stands is not run again, and its tool calls use the shared context
+                self._placer.put(self._shared, self._primer)
         elif isinstance(frame, LLMServiceMetadataFrame) and frame.is_realtime_service and not self._is_realtime:
             self._is_realtime = True
             log.warning("A primer can't be withdrawn from a speech-to-speech service, so this call is only stored.")
@@ -142,33 +167,17 @@ class EarmarkInjector(FrameProcessor):
             return
         context = context or self._shared
         try:
-            primer = await self._call.primer(self._heard)
-            self._replace(context, primer)
-            if context is not self._shared:  # a speculation: if it stands, its tool calls go on in the shared one
-                self._replace(self._shared, primer, turn_is_in=False)
+            self._primer = await self._call.primer(self._heard)
+            self._placer.put(context, self._primer)
+            if context is not self._shared:  # a speculation
+                self._placer.put(self._shared, self._primer)
         except Exception:
             log.exception("This reply goes without memory.")
 
     def withdraw(self) -> None:
-        if self._issued:
-            self._replace(self._shared, "")
+        self._primer = ""
+        self._placer.put(self._shared, "")
 
     def _on_event(self, event: live.SidecarEvent) -> None:
         if isinstance(event, live.Identified):  # perhaps by a follower of this call
             self.withdraw()
-
-    def _replace(self, context: LLMContext, primer: str, *, turn_is_in: bool = True) -> None:
-        messages = [message for message in context.get_messages() if not self._is_primer(message)]
-        if primer:
-            self._issued.add(primer)
-            turns = [at for at, message in enumerate(messages) if _is_users(message)]
-            messages.insert(turns[-1] if turns and turn_is_in else len(messages), {"role": "user", "content": primer})
-        context.set_messages(messages)
-
-    def _is_primer(self, message: LLMContextMessage) -> bool:
-        content = message.get("content") if isinstance(message, dict) and _is_users(message) else None
-        return isinstance(content, str) and content in self._issued
-
-
-def _is_users(message: LLMContextMessage) -> bool:
-    return isinstance(message, dict) and message.get("role") == "user"

@@ -1,6 +1,7 @@
 """Puts the one current primer before an agent's model.
 
-It is always a user message: several providers turn a late system message into instructions.
+It is always in the user's role: several providers turn a late system message into instructions. In a pipeline it goes
+inside the caller's message, since models with a strict order of roles refuse two user messages in a row.
 """
 
 import asyncio
@@ -60,10 +61,14 @@ class PipelinePriming:
         primer = await self._call.primer(last.text_content if last else None)
         if not primer:
             return chat_ctx
-        message = _message(primer)
         if last:
-            message.created_at = last.created_at
-        items.insert(items.index(last) if last else len(items), message)
+            items[items.index(last)] = last.model_copy(update={"content": [primer, *last.content]})
+        else:  # before anything that the agent has said or done, since a user may not follow a tool
+            at = next((at for at, item in enumerate(items) if _is_agents(item)), len(items))
+            message = _message(primer)
+            if at < len(items):
+                message.created_at = items[at].created_at
+            items.insert(at, message)
         return llm.ChatContext(items)
 
 
@@ -118,6 +123,10 @@ class RealtimePriming:
                     await self._agent.update_chat_ctx(context, exclude_invalid_function_calls=False)
             except Exception:
                 log.exception("The speech-to-speech model's primer could not be replaced.")
+
+
+def _is_agents(item: llm.ChatItem) -> bool:
+    return item.type == "function_call" or (item.type == "message" and item.role == "assistant")
 
 
 def _replace_before_start(agent: Agent, primer: str) -> None:
