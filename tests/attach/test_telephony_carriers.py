@@ -4,11 +4,14 @@ import asyncio
 import json
 import os
 import random
+import re
 import runpy
 import sys
 from pathlib import Path
+from uuid import UUID
 from xml.etree import ElementTree
 
+import httpx
 import pytest
 from websockets.exceptions import InvalidStatus
 
@@ -227,6 +230,22 @@ async def test_asterisk_frames_that_span_reads(bridge, sidecar, caller, kind, ra
     assert len(await heard_until_closed(agent)) == dropped
     assert len(await remembered(sidecar, caller, "pharmacy")) == 1
     line.close()
+
+
+def test_asterisk_documented_dialplan_registers_with_no_header_that_would_outlast_the_request(bridge):
+    dialplan = (EXAMPLES.parent / "telephony.md").read_text().partition("```ini")[2].partition("```")[0]
+    assert set(re.findall(r"CURLOPT\((\w+)\)", dialplan)) == {"httptimeout"}
+    form = re.search(r"/asterisk,(.*)\)}\)", dialplan)[1].replace("${FORM}", re.search(r"FORM=(.*)\)", dialplan)[1])
+    for name, value in {"ARG1": "1.2", "ARG2": "agent", "URIENCODE(${CALLERID(num)})": ""}.items():
+        form = form.replace(f"${{{name}}}", value)
+
+    def post(secret):
+        body = form.replace("${URIENCODE(${EARMARK_SECRET})}", secret)
+        return httpx.post(f"http://{bridge.address}/asterisk", content=body, trust_env=False, timeout=c.PATIENCE_S)
+
+    assert UUID(post(c.SECRETS["asterisk"]).text)
+    assert [post(secret).status_code for secret in (c.WRONG_SECRET, "", "%C3%A9")] == [401] * 3
+    assert c.SECRETS["asterisk"] not in bridge.log.read_text()
 
 
 async def test_asterisk_bad_secret_bad_form_and_unknown_uuid_are_refused(bridge):

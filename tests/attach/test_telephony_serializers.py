@@ -1,8 +1,9 @@
 """The serializers, with no sockets: what they make of good messages, and that bad ones raise only clear errors."""
 
+import asyncio
 import json
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import jwt
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from earmark import EarmarkError
+from earmark.attach.telephony import bridge
 from earmark.attach.telephony.asterisk import Asterisk, Registry
 from earmark.attach.telephony.codecs import L16, from_g711
 from earmark.attach.telephony.serializer import Audio, Started, Stopped
@@ -128,6 +130,48 @@ def test_telnyx_puts_late_and_repeated_chunks_in_order(lateness, step):
 def test_telnyx_l16_in_either_byte_order(order):
     speech, decode = clip("pharmacy", 16000), L16()
     assert b"".join(map(decode, c.pieces(speech.astype(order).tobytes(), 640))) == speech.tobytes()
+
+
+def test_telnyx_error_frames_are_logged_and_the_stream_goes_on(caplog):
+    error = {"event": "error", "payload": {"code": 100003, "title": "malformed_frame", "detail": "digit 7"}}
+    frames = [c.telnyx_start(), json.dumps(error), '{"event": "error", "payload": 1}', c.telnyx_media(b"ab", 1)]
+    assert len(audio_in(read_all(telnyx(), frames))) == 4
+    assert "100003 ('malformed_frame') on call 'a'" in caplog.text and "digit" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("ours", "signed", "accepted"),
+    [
+        ("phone.example.com", "phone.example.com:443", True),
+        ("phone.example.com:8443", "phone.example.com", True),
+        ("phone.example.com:8443", "phone.example.com:8443", True),
+        ("[::1]", "[::1]:443", True),
+        ("phone.example.com", "phone.example.com:8443", False),
+        ("phone.example.com", "other.example.com", False),
+    ],
+)
+def test_twilio_may_sign_its_url_with_the_port_or_without(ours, signed, accepted):
+    with nullcontext() if accepted else pytest.raises(EarmarkError, match="Signature is wrong"):
+        serializer = Twilio(c.twilio_headers(f"wss://{signed}/twilio"), SECRET, f"wss://{ours}/twilio")
+        assert serializer.read(c.twilio_start(c.token(SECRET, call_id="a")))[0].ticket.call_id == "a"
+
+
+@pytest.mark.parametrize("registered", [True, False])
+async def test_asterisk_stream_may_ring_past_the_start_limit_only_once_it_has_given_its_uuid(monkeypatch, registered):
+    monkeypatch.setattr(bridge, "START_S", 0.01)
+    registry, answered = Registry(SECRET), []
+
+    async def line():
+        if registered:
+            yield c.audiosocket_frame(0x01, registry.register(b"call_id=a&track=agent").bytes)
+        await asyncio.sleep(0.05)
+        for _ in range(2):
+            yield c.audiosocket_frame(0x10, bytes(320))
+        answered.append(True)
+
+    with nullcontext() if registered else pytest.raises(EarmarkError, match="did not start"):
+        await bridge.Bridge(client=None).carry(Asterisk(registry), line())
+    assert bool(answered) == registered
 
 
 def test_g711_gives_the_standards_values():

@@ -23,17 +23,19 @@ class Registry:
     """AudioSocket has no authentication, so each UUID is handed out beforehand, and works once."""
 
     def __init__(self, secret: str, clock: Callable[[], float] = time.monotonic) -> None:
-        self._authorization = f"Bearer {secret}".encode()
+        self._secret = secret.encode()
         self._tickets: TTLCache[bytes, Ticket] = TTLCache(10_000, REGISTERED_S, clock)
 
-    def authenticate(self, headers: Mapping[str, str]) -> None:
-        if not hmac.compare_digest(headers.get("authorization", "").encode(), self._authorization):
-            raise unauthorized("Send telephony.asterisk_secret as `Authorization: Bearer SECRET`.")
+    def authenticate(self, headers: Mapping[str, str], form: bytes) -> None:
+        """A dialplan should use the form, since it can't take a header back from later requests to other hosts."""
+        scheme, _, bearer = headers.get("authorization", "").partition(" ")
+        given = _fields(form).get("secret") or (bearer if scheme == "Bearer" else "")
+        if not hmac.compare_digest(given.encode(), self._secret):
+            raise unauthorized("Send telephony.asterisk_secret as the form's `secret`, or as a bearer token.")
 
     def register(self, form: bytes) -> UUID:
-        """An empty field counts as not given, since that is what a dialplan makes of a variable that is not set."""
         uuid = uuid4()
-        self._tickets[uuid.bytes] = ticket_from(dict(parse_qsl(form.decode(errors="replace"))))
+        self._tickets[uuid.bytes] = ticket_from({name: v for name, v in _fields(form).items() if name != "secret"})
         return uuid
 
     def claim(self, uuid: bytes) -> Ticket:
@@ -42,12 +44,21 @@ class Registry:
         raise unauthorized(f"That UUID is used, over {REGISTERED_S} s old or unknown. Get one from POST /asterisk.")
 
 
+def _fields(form: bytes) -> dict[str, str]:
+    """An empty one counts as not given, since that is what a dialplan makes of a variable that is not set."""
+    return dict(parse_qsl(form.decode(errors="replace")))
+
+
 class Asterisk(Serializer):
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._unread = bytearray()
         self._ticket: Ticket | None = None
         self._rate: int | None = None
+
+    @property
+    def is_ringing(self) -> bool:
+        return self._ticket is not None and self._rate is None
 
     def read(self, message: str | bytes) -> Iterator[Event]:
         """Takes whatever one read gave. It yields as it goes, so the frames before a bad one still count."""

@@ -5,12 +5,13 @@ import logging
 from collections.abc import AsyncIterator
 
 from earmark.attach.telephony.echo import EchoGate
-from earmark.attach.telephony.serializer import Audio, Serializer, Started, Stopped, bad_stream
+from earmark.attach.telephony.serializer import Audio, Event, Serializer, Started, Stopped, bad_stream
 from earmark.attach.telephony.spectra import Framer
 from earmark.client.clients import AsyncClient
 
 log = logging.getLogger("earmark.phone")
 START_S = 10
+RINGING_S = 600
 STALL_S = 1
 END_S = 60  # how long a call that has hung up waits for a sidecar that is restarting
 
@@ -54,11 +55,23 @@ class Bridge:
 
         It never waits for the sidecar to catch up, so that the carrier is never kept waiting either.
         """
-        events = (event async for message in messages for event in serializer.read(message))
+        began = asyncio.get_running_loop().time()
+        patience = asyncio.timeout_at(began + START_S)
+
+        async def read() -> AsyncIterator[Event]:
+            async for message in messages:
+                for event in serializer.read(message):
+                    yield event
+                if serializer.is_ringing:
+                    patience.reschedule(began + RINGING_S)
+
+        events = read()
         try:
-            started = await asyncio.wait_for(anext(events, None), START_S)
+            async with patience:
+                started = await anext(events, None)
         except TimeoutError:
-            raise bad_stream(f"The stream did not start within {START_S} s.") from None
+            waited_s = RINGING_S if serializer.is_ringing else START_S
+            raise bad_stream(f"The stream did not start within {waited_s} s.") from None
         if not isinstance(started, Started):
             return
         call_id = started.ticket.call_id

@@ -1,5 +1,6 @@
 """The bridge's HTTP port: a WebSocket for each carrier that is on, and Asterisk's registration."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
@@ -7,6 +8,7 @@ from functools import partial
 
 from fastapi import FastAPI, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.responses import JSONResponse, PlainTextResponse
+from starlette.requests import ClientDisconnect
 
 from earmark.attach.telephony.asterisk import Registry
 from earmark.attach.telephony.bridge import Bridge
@@ -20,7 +22,7 @@ from earmark.settings import Telephony
 log = logging.getLogger("earmark.phone")
 Handshake = Callable[[Mapping[str, str]], Serializer]  # raises unless the headers are the carrier's
 POLICY_VIOLATION, LONGEST_REASON = 1008, 123
-LONGEST_FORM = 8192
+LONGEST_FORM, FORM_S = 8192, 10
 
 
 def websocket_carriers(settings: Telephony) -> dict[str, Handshake]:
@@ -65,8 +67,9 @@ def create_app(bridge: Bridge, carriers: dict[str, Handshake], registry: Registr
         try:
             if registry is None:
                 raise _off()
-            registry.authenticate(request.headers)
-            return PlainTextResponse(str(registry.register(await _form(request))))
+            form = await _form(request)
+            registry.authenticate(request.headers, form)
+            return PlainTextResponse(str(registry.register(form)))
         except EarmarkError as error:
             return _refusal("asterisk", error)
 
@@ -79,13 +82,17 @@ async def _messages(socket: WebSocket) -> AsyncIterator[str | bytes]:
 
 
 async def _form(request: Request) -> bytes:
+    """It holds the secret, so it is read from anyone, and is bounded in size and time."""
     form = b""
-    async for part in request.stream():
-        form += part
-        if len(form) > LONGEST_FORM:
-            raise EarmarkError(
-                "too_large", f"The form is over {LONGEST_FORM} bytes. Send the call's details only.", 413
-            )
+    try:
+        async with asyncio.timeout(FORM_S):
+            async for part in request.stream():
+                form += part
+                if len(form) > LONGEST_FORM:
+                    message = f"The form is over {LONGEST_FORM} bytes. Send the call's details only."
+                    raise EarmarkError("too_large", message, 413)
+    except (TimeoutError, ClientDisconnect):
+        raise EarmarkError("bad_request", f"The form did not arrive whole within {FORM_S} s.", 408) from None
     return form
 
 

@@ -45,6 +45,11 @@ Event = Started | Audio | Stopped
 class Serializer(ABC):
     """One for each connection. `Started` comes once, before any `Audio`."""
 
+    @property
+    def is_ringing(self) -> bool:
+        """The stream has proved whose it is, and can't start until someone answers."""
+        return False
+
     @abstractmethod
     def read(self, message: str | bytes) -> Iterable[Event]: ...
 

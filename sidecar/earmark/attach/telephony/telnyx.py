@@ -1,5 +1,6 @@
 """Telnyx media streaming: JSON messages on two tracks, in the codec that `start` names and not always in order."""
 
+import logging
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -21,6 +22,7 @@ from earmark.attach.telephony.serializer import (
 )
 from earmark.attach.telephony.ticket import read_token
 
+log = logging.getLogger("earmark.phone")
 MOST_WAITING = 5  # chunks, so 100 ms, after which one that is missing counts as lost
 
 
@@ -80,6 +82,10 @@ class Telnyx(Serializer):
                 raise bad_stream("`start` must come once, before any `media`.")
             case "stop":
                 return [Stopped()]
+            case "error":  # the stream goes on. Its `detail` is left out, since it may quote a frame
+                error = payload if isinstance(payload := fields.get("payload"), dict) else {}
+                code, title = error.get("code"), error.get("title")
+                log.warning("Telnyx reports error %.20r (%.80r) on call %r.", code, title, self._ticket.call_id)
         return []
 
     def rest(self) -> list[Audio]:

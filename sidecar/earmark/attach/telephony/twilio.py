@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import re
 from collections.abc import Mapping
 from typing import Literal
 
@@ -43,7 +44,7 @@ class Twilio(Serializer):
     def __init__(self, headers: Mapping[str, str], auth_token: str, url: str) -> None:
         """The signature shows that this is Twilio. It is the same for every call, so `start` needs a token too."""
         given = headers.get("x-twilio-signature", "").encode()
-        spellings = (url.rstrip("/"), url.rstrip("/") + "/")  # Twilio may sign either
+        spellings = _spellings(url)
         expected = (base64.b64encode(hmac.digest(auth_token.encode(), each.encode(), "sha1")) for each in spellings)
         if not any(hmac.compare_digest(given, signature) for signature in expected):
             raise unauthorized("X-Twilio-Signature is wrong. Check telephony.twilio_url and twilio_auth_token.")
@@ -70,3 +71,12 @@ class Twilio(Serializer):
             raise bad_stream('The stream lacks the caller\'s track. Use track="both_tracks".')
         self._started = True
         return Started(ticket, start.format.sample_rate)
+
+
+def _spellings(url: str) -> set[str]:
+    """Twilio signs some addresses with their port and some without, and with or without a last slash."""
+    scheme, _, rest = url.rstrip("/").partition("://")
+    authority, slash, path = rest.partition("/")
+    host = re.sub(r":\d+$", "", authority)
+    with_port = authority if authority != host else f"{host}:{443 if scheme == 'wss' else 80}"
+    return {f"{scheme}://{each}{slash}{path}{end}" for each in (host, with_port) for end in ("", "/")}
