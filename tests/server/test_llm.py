@@ -13,6 +13,7 @@ from earmark.engine import llm_gateway
 from earmark.engine.llm_gateway import ATTEMPTS, LONGEST_PAUSE_S, LlmError, LlmGateway, Throttle, retry_after_s
 from earmark.engine.llm_review import CALLS_AT_ONCE
 from earmark.settings import Llm
+from earmark_pipelines.factual.llm_facts import proposals_in
 from earmark_pipelines.factual.llm_prompt import BATCH_TURNS
 from support.llm_server import LlmServer, Reply, Stalled, finding, saying
 from support.sidecar import SidecarProcess, free_port
@@ -97,6 +98,9 @@ def test_a_fact_that_the_turn_does_not_bear_out_is_dropped(llm, call, facts):
         fact("[CARD]", 2),
         fact("refund", 3),
         fact("rowing", 4),
+        fact("quilting", state="sometimes"),
+        fact(None),
+        "quilting",
     ]
     llm.script("quilting", finding(*unfounded, fact("rowing", 5)))
     call(aside("quilting"), "It is 4111 1111 1111 1111.", order, "A: Shall I put down rowing?", "Go on then, why not.")
@@ -248,6 +252,39 @@ async def test_a_silent_or_dead_endpoint_is_given_up_on(llm, monkeypatch, listen
         await gateway.ask([{"role": "user", "content": "silence"}], str, lambda: asyncio.sleep(0))
     stalled.release.set()
     await gateway.close()
+
+
+async def ask_twice(url, words, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    gateway = LlmGateway(Llm(url=url, model="scripted", api_key=LLM_KEY, requests_per_minute=6000))
+    try:
+        return [await gateway.ask([{"content": words}], proposals_in, lambda: asyncio.sleep(0)) for _ in range(2)]
+    finally:
+        await gateway.close()
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
+async def test_an_azure_url_keeps_its_query_and_gets_its_key(llm, caller, monkeypatch, ending):
+    await ask_twice(f"{llm.url}/deployments/a%20b{ending}?api-version=2024-10-21", caller, monkeypatch)
+    assert {(request.path, request.headers["api-key"]) for request in llm.about(caller)} == {
+        ("/v1/deployments/a%20b/chat/completions?api-version=2024-10-21", LLM_KEY)
+    }
+
+
+async def test_an_endpoint_that_refuses_json_mode_as_lm_studio_does_is_asked_without(llm, caller, monkeypatch):
+    refusal = Reply(json.dumps({"error": "'response_format.type' must be 'json_schema' or 'text'"}), 400)
+    answer = json.dumps({"facts": [fact(42, relation="age"), {"turn": "first"}]})
+    llm.script(caller, refusal, saying(f"<think>\nAn age.</think>\n```json\n{answer}\n```"))
+    assert [[each.value for each in found] for found in await ask_twice(llm.url, caller, monkeypatch)] == [["42"]] * 2
+    assert ["response_format" in request.body for request in llm.about(caller)] == [True, False, False]
+
+
+@pytest.mark.parametrize(("reason", "requests"), [("No such model.", 1), ("Bad response_format.", 2)])
+async def test_a_refusal_that_json_mode_does_not_explain_stands(llm, caller, monkeypatch, reason, requests):
+    llm.script(caller, Reply(reason, 400))
+    with pytest.raises(LlmError, match="HTTP 400"):
+        await ask_twice(llm.url, caller, monkeypatch)
+    assert len(llm.about(caller)) == requests
 
 
 async def test_the_throttle_spaces_everyone_and_a_pause_holds_them_all(monkeypatch):

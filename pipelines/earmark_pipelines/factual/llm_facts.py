@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, OnErrorOmit
 
 from earmark_pipelines.claims import CALLER, Claim
 from earmark_pipelines.factual.claiming import blank_claim, numbered
@@ -24,7 +24,6 @@ CONFIDENCE = SURE_ENOUGH_TO_END_CRITICAL - 0.05  # so an LLM can dispute a criti
 MOST_WORDS, MOST_FACTS_A_TURN = 8, 12
 # With no brackets, it can hold neither a redaction placeholder nor markup.
 PLAIN_PHRASE = re.compile(r"[\w .,:'\u2019&/%+-]{1,80}")
-CODE_FENCE = re.compile(r"\A```(?:json)?|```\Z")
 
 
 class Proposal(BaseModel):
@@ -32,18 +31,18 @@ class Proposal(BaseModel):
     subject: str = CALLER
     relation: str
     aspect: str | None = None
-    value: str
+    value: str = Field(coerce_numbers_to_str=True)
     state: Literal["holds", "denied", "past"] = "holds"
     hedged: bool = False
 
 
 class Answer(BaseModel):
-    facts: list[Proposal]
+    facts: list[OnErrorOmit[Proposal]]
 
 
 def proposals_in(content: str) -> list[Proposal]:
-    """Raises ValueError unless it has the shape that was asked for."""
-    return Answer.model_validate_json(CODE_FENCE.sub("", content.strip())).facts
+    """Raises ValueError unless it has a list of facts. One that is misshapen is left out, and the rest stand."""
+    return Answer.model_validate_json(content).facts
 
 
 def reviewed(batch: Sequence[Excerpt], proposals: Sequence[Proposal], relations: Relations) -> list[Turn]:

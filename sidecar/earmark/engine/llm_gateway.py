@@ -3,11 +3,12 @@
 import asyncio
 import logging
 import random
+import re
 import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx
 from pydantic import BaseModel
@@ -16,11 +17,14 @@ from earmark.settings import Llm
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+ROUTE = b"/chat/completions"
 ATTEMPTS = 3
 FIRST_BACKOFF_S = 0.5
 LONGEST_PAUSE_S = 120.0
 MOST_REPLY_BYTES = 256 * 1024
 PASSING_REFUSALS = (408, 409, 429)
+# Outside JSON mode, models think aloud first and fence their JSON.
+WRAPPING = re.compile(r"\A(?:<think>.*?</think>\s*)?(?:```(?:json)?)?|```\Z", re.DOTALL | re.IGNORECASE)
 
 
 class LlmError(Exception):
@@ -29,6 +33,10 @@ class LlmError(Exception):
     def __init__(self, cause: str, *, passing: bool = True) -> None:
         super().__init__(cause)
         self.passing = passing
+
+
+class _JsonModeRefusedError(Exception):
+    """As LM Studio refuses it."""
 
 
 class _Message(BaseModel):
@@ -56,6 +64,13 @@ def retry_after_s(header: str, now: datetime) -> float:
     return min(seconds, LONGEST_PAUSE_S) if seconds > 0 else 0.0
 
 
+def completions_url(base: str) -> httpx.URL:
+    """The query stays at the end, where Azure wants its api-version."""
+    url = httpx.URL(base)
+    path, mark, query = url.raw_path.partition(b"?")
+    return url.copy_with(raw_path=path.rstrip(b"/").removesuffix(ROUTE) + ROUTE + mark + query)
+
+
 class Throttle:
     """Spaces requests evenly, first come first served. A pause holds back those already waiting too."""
 
@@ -78,10 +93,14 @@ class LlmGateway:
     def __init__(self, settings: Llm) -> None:
         self._settings = settings
         self._throttle = Throttle(settings.requests_per_minute)
+        self._url = completions_url(str(settings.url))
+        self._has_json_mode = True
         headers = {"Accept-Encoding": "identity"}  # a compressed reply could grow past any bound
         if settings.api_key:
             headers["Authorization"] = f"Bearer {settings.api_key.get_secret_value()}"
-        self._http = httpx.AsyncClient(base_url=str(settings.url), headers=headers, timeout=None)
+            if "api-version" in self._url.params:  # Azure's dated API takes a key in a header of its own
+                headers["api-key"] = settings.api_key.get_secret_value()
+        self._http = httpx.AsyncClient(headers=headers, timeout=None)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -96,6 +115,10 @@ class LlmGateway:
             await before_sending()
             try:
                 return _parsed(await self._post(messages), parse)
+            except _JsonModeRefusedError:
+                log.info("The LLM refuses JSON mode, so it is asked without.")
+                self._has_json_mode = False
+                continue
             except LlmError as error:
                 if attempt == ATTEMPTS or not error.passing:
                     raise
@@ -104,27 +127,39 @@ class LlmGateway:
             attempt += 1
 
     async def _post(self, messages: list[dict[str, str]]) -> bytes:
-        request = {"model": self._settings.model, "messages": messages, "response_format": {"type": "json_object"}}
+        request: dict[str, Any] = {"model": self._settings.model, "messages": messages}
+        if self._has_json_mode:
+            request["response_format"] = {"type": "json_object"}
         try:
             # httpx's own timeout is for each read, so a reply that trickles would never meet it.
             async with (
                 asyncio.timeout(self._settings.timeout_s),
-                self._http.stream("POST", "chat/completions", json=request) as response,
+                self._http.stream("POST", self._url, json=request) as response,
             ):
+                if "response_format" in request and await _refuses_json_mode(response):
+                    raise _JsonModeRefusedError
                 if not response.is_success:
                     self._throttle.pause(retry_after_s(response.headers.get("Retry-After", ""), datetime.now(UTC)))
                     passing = response.is_server_error or response.status_code in PASSING_REFUSALS
                     raise LlmError(f"The LLM answered with HTTP {response.status_code}.", passing=passing)
-                body = bytearray()
-                async for chunk in response.aiter_raw():
-                    body += chunk
-                    if len(body) > MOST_REPLY_BYTES:
-                        raise LlmError(f"The LLM's answer was over {MOST_REPLY_BYTES // 1024} KiB.")
-                return bytes(body)
+                return await _body(response)
         except TimeoutError:
             raise LlmError(f"The LLM did not answer within {self._settings.timeout_s:g} s.") from None
         except httpx.HTTPError as error:
             raise LlmError(f"The connection to the LLM failed ({type(error).__name__}).") from None
+
+
+async def _body(response: httpx.Response) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        body += chunk
+        if len(body) > MOST_REPLY_BYTES:
+            raise LlmError(f"The LLM's answer was over {MOST_REPLY_BYTES // 1024} KiB.")
+    return bytes(body)
+
+
+async def _refuses_json_mode(response: httpx.Response) -> bool:
+    return response.status_code in (400, 422) and bool(re.search(b"response_format|json_object", await _body(response)))
 
 
 def _parsed(body: bytes, parse: Callable[[str], T]) -> T:
@@ -132,6 +167,6 @@ def _parsed(body: bytes, parse: Callable[[str], T]) -> T:
         choices = _Completion.model_validate_json(body).choices if body.strip() else []
         if not choices or not (content := (choices[0].message.content or "").strip()):
             raise LlmError("The LLM's answer was empty.")
-        return parse(content)
+        return parse(WRAPPING.sub("", content))
     except ValueError:
         raise LlmError("The LLM's answer was not the JSON that was asked for.") from None
