@@ -29,9 +29,9 @@ class Relay:
 
 
 @asynccontextmanager
-async def relay_to(sidecar):
+async def relay_to(sidecar, tls=None):
     relay = Relay(sidecar.port)
-    async with await asyncio.start_server(relay.serve, "127.0.0.1", 0) as server:
-        relay.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+    async with await asyncio.start_server(relay.serve, "127.0.0.1", 0, ssl=tls) as server:
+        relay.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         yield relay
         relay.cut()

@@ -36,9 +36,10 @@ class _ClientBase:
         *,
         data_dir: str | Path | None = None,
         timeout_s: float = 120,
+        ca_file: str | Path | None = None,
     ) -> None:
         """Without `url` and `api_key`: EARMARK_URL and EARMARK_API_KEY, else what the data folder says."""
-        self._address = Address(url, api_key, data_dir)
+        self._address = Address(url, api_key, data_dir, ca_file)
         self._http_options: dict[str, Any] = {"timeout": timeout_s, "trust_env": False}
 
     def _request(self, route: str, body: BaseModel) -> dict[str, Any]:
@@ -117,7 +118,7 @@ class Client(_ClientBase):
         return self._post("keys/revoke", checked(keys.ChosenKey, id=key_id), keys.Key)
 
     def _post(self, route: str, body: BaseModel, shape: type[Model]) -> Model:
-        self._http = self._http or httpx.Client(**self._http_options)
+        self._http = self._http or httpx.Client(**self._http_options, verify=self._address.tls())
         request = self._request(route, body)
         try:
             return self._reply(self._http.post(**request), shape)
@@ -176,7 +177,7 @@ class AsyncClient(_ClientBase):
         return self._follow(call_id, deadline_s, wait_s)
 
     async def _post(self, route: str, body: BaseModel, shape: type[Model]) -> Model:
-        self._http = self._http or httpx.AsyncClient(**self._http_options)
+        self._http = self._http or httpx.AsyncClient(**self._http_options, verify=self._address.tls())
         request = self._request(route, body)
         try:
             return self._reply(await self._http.post(**request), shape)

@@ -1,5 +1,7 @@
 """Where the sidecar is, and how its refusals become exceptions."""
 
+import os
+import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from earmark.discovery import find_api_key, find_url
 from earmark.errors import EarmarkError
+from earmark.tls import trusting
 from earmark.wire.base import explain
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -21,6 +24,7 @@ class Address:
     url: str | None = None
     api_key: str | None = field(default=None, repr=False)
     data_dir: str | Path | None = None
+    ca_file: str | Path | None = None
 
     def route(self, name: str) -> str:
         return f"{(self.url or find_url(self.data_dir)).rstrip('/')}/v1/{name}"
@@ -30,6 +34,9 @@ class Address:
         if not (key.isascii() and key.isprintable()):
             raise EarmarkError("unauthorized", "The API key has characters that no key has. Copy it again.", 401)
         return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def tls(self) -> ssl.SSLContext:
+        return trusting(self.ca_file or os.environ.get("EARMARK_CA_FILE"))
 
 
 def checked(shape: type[Model], **fields: Any) -> Model:
@@ -51,4 +58,6 @@ def refusal(status: int, body: bytes | bytearray) -> EarmarkError:
 
 def unreachable(url: str, error: Exception) -> EarmarkError:
     reason = str(error) or type(error).__name__
-    return EarmarkError("unreachable", f"No answer from {url} ({reason}). Is `earmark serve` running?", 503)
+    untrusted = "CERTIFICATE_VERIFY_FAILED" in reason
+    advice = "If its CA is private, give ca_file or EARMARK_CA_FILE." if untrusted else "Is `earmark serve` running?"
+    return EarmarkError("unreachable", f"No answer from {url} ({reason}). {advice}", 503)

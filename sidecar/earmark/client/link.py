@@ -68,6 +68,7 @@ class Link:
             async with connect(
                 url.replace("http", "ws", 1),
                 additional_headers=self._address.headers(),
+                ssl=self._address.tls() if url.lower().startswith(("https:", "wss:")) else None,
                 compression=None,
                 proxy=None,
                 open_timeout=HANDSHAKE_S,
