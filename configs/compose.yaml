@@ -44,7 +44,7 @@ services:
     restart: unless-stopped
 
   qdrant:
-    image: qdrant/qdrant
+    image: qdrant/qdrant:v1.20.2 # its storage can be upgraded by only one minor version at a time
     environment:
       QDRANT__TELEMETRY_DISABLED: "true"
     volumes: [index:/qdrant/storage]

@@ -132,6 +132,7 @@ class Fleet(Section):
     postgres_url: SecretStr | None = None
     qdrant_url: HttpUrl | None = None
     qdrant_api_key: HeaderSecret | None = None
+    qdrant_ca_file: Folder | None = None
     own_url: HttpUrl | None = None
     lease_s: float = Field(default=10, ge=2)
 

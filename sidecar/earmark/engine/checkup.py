@@ -187,7 +187,7 @@ def _qdrant_server(settings: Settings) -> tuple[Level, str]:
         with closing(connect(settings.fleet)) as client:
             client.get_collections()
     except Exception as error:
-        advice = "Check fleet.qdrant_url, its key, and that the `fleet` extra is installed."
+        advice = "Check fleet.qdrant_url, its key and CA file, and that the `fleet` extra is installed."
         return "fault", f"The Qdrant server can't be used ({type(error).__name__}). {advice}"
     return "ok", "The Qdrant server answers."
 

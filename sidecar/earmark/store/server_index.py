@@ -6,23 +6,33 @@ from uuid import UUID
 
 from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
-from qdrant_client.http.exceptions import ApiException
+from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from earmark.settings import Fleet
 from earmark.store.index import IndexUnavailableError
 from earmark.store.points import COLLECTIONS, TEXT, VIEWS, Point, size_of
+from earmark.tls import trusting
 from earmark_pipelines.ports import Vector
 from earmark_pipelines.records import Collection, View
 
 SEARCH_S, WRITE_S = 1, 10
 PAGE = 1000
+LONGEST_REASON = 1000
 
 
 def connect(fleet: Fleet) -> QdrantClient:
     key = fleet.qdrant_api_key.get_secret_value() if fleet.qdrant_api_key else None
     # With no port of its own, the client would add 6333 even to an https address.
     url = str(fleet.qdrant_url).rstrip("/")
-    return QdrantClient(url, port=None, api_key=key, timeout=WRITE_S, check_compatibility=False, trust_env=False)
+    return QdrantClient(
+        url,
+        port=None,
+        api_key=key,
+        timeout=WRITE_S,
+        check_compatibility=False,
+        trust_env=False,
+        verify=trusting(fleet.qdrant_ca_file),
+    )
 
 
 class ServerIndex:
@@ -120,5 +130,16 @@ class ServerIndex:
             yield
         except (ApiException, QdrantException) as error:
             self.in_step = self._prepared = False
-            cause = str(error).partition("\n")[0]
+            cause = " ".join(_reason(error).split())[:LONGEST_REASON]
             raise IndexUnavailableError(f"the Qdrant at fleet.qdrant_url failed ({cause})") from error
+
+
+def _reason(error: Exception) -> str:
+    """The client's own message cuts the server's short."""
+    if not isinstance(error, UnexpectedResponse):
+        return str(error)
+    try:
+        said = error.structured()["status"]["error"]
+    except (ValueError, LookupError, TypeError):
+        said = error.content.decode(errors="replace") or error.reason_phrase
+    return f"HTTP {error.status_code}: {said}"

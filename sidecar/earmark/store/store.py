@@ -23,6 +23,7 @@ from earmark.store.notes import Notes
 from earmark.store.points import Point, points_of, veiled_size
 from earmark.store.records import Records
 from earmark.store.schema import calls, outbox, records
+from earmark.store.stale_points import StalePoints
 from earmark.store.vault import Vault
 from earmark.store.veil import Veil
 from earmark_pipelines.claims import Claim
@@ -65,6 +66,7 @@ class Store:
         self.notes = Notes(self.database, self.callers)
         self.learning = Learning(self.database)
         self.open_calls = OpenCalls(self.database)
+        self._stale_points = StalePoints(self.database)
         self.membership: Membership | None = None
         self.index: Index
         size = veiled_size(dimensions)
@@ -128,6 +130,15 @@ class Store:
 
     def feed_index(self) -> bool:
         """Brings the index into line on one batch of the outbox. False when there was nothing to do."""
+        try:
+            return self._feed_batch()
+        except IndexUnavailableError:
+            if isinstance(self.index, RemoteIndex):
+                with suppress(IndexUnavailableError):  # the first refusal is the one that says why
+                    self._stale_points.delete_from(self.index)
+            raise
+
+    def _feed_batch(self) -> bool:
         if isinstance(self.index, RemoteIndex):
             self.index.prepare(self._queue_rebuild)
         with self.database.read() as sql:
@@ -137,6 +148,7 @@ class Store:
         if not batch:
             if isinstance(self.index, RemoteIndex):
                 self.index.in_step = True
+                self._stale_points.start_afresh()
             return False
         self.index.replace(ids, points)
         fed = outbox.c.sequence.in_([row.sequence for row in batch])  # a lower one may have been committed since
