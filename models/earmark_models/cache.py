@@ -11,6 +11,13 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 WHISPER_FILES = ["config.json", "generation_config.json", "preprocessor_config.json", "tokenizer.json"]
+# The commits that Earmark is tested with. A model that is already on disk is never fetched again.
+REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-base.en": "911407f4214e0e1d82085af863093ec0b66f9cd6",
+}
 
 
 class ModelUnavailableError(Exception):
@@ -22,10 +29,14 @@ def default_cache_dir() -> Path:
 
 
 def _download(name: str, files: list[str], folder: Path) -> None:
+    """`name` is a repository, with `@revision` or without."""
     from huggingface_hub import snapshot_download  # slow to import, and only a first start needs it
 
     print(f"Fetching {name} (once)", file=sys.stderr)
-    snapshot_download(name, allow_patterns=files, local_dir=folder)
+    repository, _, revision = name.partition("@")
+    snapshot_download(
+        repository, revision=revision or REVISIONS.get(repository), allow_patterns=files, local_dir=folder
+    )
 
 
 def _cached(name: str, cache_dir: Path, fill: Callable[[Path], None]) -> Path:
