@@ -6,7 +6,7 @@ from typing import Literal
 
 CALLER = "caller"
 
-Kind = Literal["fact", "promise"]
+Kind = Literal["fact", "promise", "matter"]  # of a matter, only the host's records make claims: one for each field
 # denied: "I don't smoke". past: "I gave up smoking", or a promise that was kept. retracted: it was never so.
 State = Literal["holds", "denied", "past", "retracted"]
 

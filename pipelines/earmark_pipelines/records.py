@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from earmark_pipelines.claims import Claim
+from earmark_pipelines.dealings import Dealing
 from earmark_pipelines.language.people import Person
 from earmark_pipelines.ports import Vector
 
@@ -38,6 +39,7 @@ class Reading:
     dates: tuple[tuple[str, str], ...] = ()  # each phrase, and the day that it names
     people: tuple[Person, ...] = ()  # those mentioned, in order
     about: Person | None = None  # whom the call is for by now, if not the caller
+    dealing: Dealing | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from earmark_pipelines.language.people import Person
 from earmark_pipelines.language.spans import MARKED, Span, nearest
 from earmark_pipelines.language.spelling import as_spelled
 from earmark_pipelines.language.values import value_of
+from earmark_pipelines.matters.reading import dealing_in
 from earmark_pipelines.ports import Embedder, WordScorer
 from earmark_pipelines.records import Reading, Turn
 
@@ -53,7 +54,7 @@ class Extractor:
             claims += promises_in(analysis)
         dates = tuple((turn.text[named.start : named.end], str(named)) for named in analysis.dates)
         reading = Reading(version=self._scorer.version, dates=dates, people=subjects.mentioned, about=subjects.about)
-        return replace(turn, claims=tuple(numbered(claims)), reading=reading)
+        return replace(turn, claims=tuple(numbered(claims)), reading=replace(reading, dealing=dealing_in(analysis)))
 
     def _is_harmless(self, claim: Claim) -> bool:
         """Beside a planted order, only a plain statement is believed, and nothing is ended."""

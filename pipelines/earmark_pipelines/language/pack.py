@@ -34,6 +34,26 @@ class Calendar(BaseModel):
     phrases: list[Phrases]
 
 
+class ClockWords(BaseModel):
+    patterns: list[str]  # in order of precedence
+    shifts: dict[str, int]  # in minutes from the hour
+    noon: Words
+    before_noon: WordSet
+    after_noon: WordSet
+    greeting: WordSet  # before a part of the day, they make it no time
+
+
+class MatterWords(BaseModel):
+    kinds: dict[str, WordSet]  # the nouns for any matter of a kind
+    things: dict[str, WordSet]  # the nouns for one sort of it
+    repairers: WordSet  # their visit belongs to the fault
+    meals: WordSet  # booked for the evening, unless it is said otherwise
+    cues: dict[Literal["move", "another", "either", "not_then"], str]
+    chasing: dict[str, str]  # by the kind that they ask after
+    vague: WordSet  # beside those, they name no other subject
+    tools: dict[str, str] = {}  # by act, the names of the tools that do it
+
+
 class Pack(BaseModel):
     code: str
     common: WordSet  # they tell this language from the others
@@ -48,6 +68,8 @@ class Pack(BaseModel):
     lists: dict[str, WordSet]
     glossary: dict[str, WordSet] = {}  # by the English word that they mean, so that a value is one in both
     calendar: Calendar
+    clock: ClockWords
+    matters: MatterWords
 
 
 @cache

@@ -8,10 +8,11 @@ from itertools import islice
 from earmark_pipelines.directives import asks_what_was_said
 from earmark_pipelines.recall import colour
 from earmark_pipelines.recall.composition import compose
-from earmark_pipelines.recall.graph import Belief, Graph
+from earmark_pipelines.recall.graph import Belief
 from earmark_pipelines.recall.helpfulness import those_that_help
-from earmark_pipelines.recall.insights import Insights
 from earmark_pipelines.recall.memories import Memory, quote, stated
+from earmark_pipelines.recall.open_matters import asked_after
+from earmark_pipelines.recall.opening import background, standing
 from earmark_pipelines.recall.query import Query
 from earmark_pipelines.recall.ranking import Hit, rank
 from earmark_pipelines.recall.routing import Routing, unique
@@ -19,11 +20,8 @@ from earmark_pipelines.recall.shelf import DISCREDITED
 from earmark_pipelines.recall.summarised import overview, without_repeats
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Considered, Turn
-from earmark_pipelines.small_talk import is_small_talk
-from earmark_pipelines.words import content_words
 
 RANKED = 16
-OPENING_PROMISES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +51,16 @@ def primer_for(
     )
     best = max((each.score for each in (*chosen, *others)), default=0.0)
     summaries = [stated(summary, best) for summary in overview(memory, query.text, query.at)]
-    chosen = unique([*colour.what_worked(memory, insights, query, best), *summaries, *chosen])[:limit]
+    matters = asked_after(memory.matters(query.at), query, {turn.id for turn in helping}, query.at or now, best)
+    chosen = unique([*matters, *colour.what_worked(memory, insights, query, best), *summaries, *chosen])[:limit]
     ranked = sorted(unique([*chosen, *others])[:limit], key=lambda each: -each.score)
 
     felt = colour.how_it_felt(insights, query, [turn for turn in helping if turn.call_id != query.call_id], now)
-    opening = _opening(memory, routing.graph, insights, query.call_id) if with_opening else []
+    stands = standing(memory, query.at) if with_opening else None
+    first = stands.first() if stands else []
+    rest = background(memory, routing.graph, insights, stands, query.call_id, query.at) if stands else []
     news = map(stated, routing.graph.news(query.at or now))
-    wanted = [*colour.standing_lessons(insights), *chosen[:2], *news, *felt, *chosen[2:], *opening]
+    wanted = [*colour.standing_lessons(insights), *chosen[:2], *first, *news, *felt, *chosen[2:], *rest]
     composed = compose(routing.graph, wanted, query.call_id, max_tokens, advice, routing.listed())
     wanted_ids = {each.id for each in wanted}
     considered = [
@@ -79,12 +80,13 @@ def hits_for(memory: WorkingSet, query: Query, limit: int = 5) -> list[Hit]:
     return rank(memory, query, max(limit, RANKED))
 
 
-def opening_primer(memory: WorkingSet, call_id: str, max_tokens: int | None = None) -> Primer:
-    """For before the caller has said a word: critical facts, lessons, open promises, and the last call in a line."""
-    graph, insights = memory.graph(), memory.insights(None, call_id)
-    news = map(stated, graph.news(memory.now))
-    wanted = [*colour.standing_lessons(insights), *news, *_opening(memory, graph, insights, call_id)]
-    composed = compose(graph, wanted, call_id, max_tokens)
+def opening_primer(
+    memory: WorkingSet, call_id: str | None, max_tokens: int | None = None, at: datetime | None = None
+) -> Primer:
+    """For before the caller has said a word: critical facts, their name, what is open, lessons, and the last call."""
+    graph, insights, stands = memory.graph(at), memory.insights(at, call_id), standing(memory, at)
+    news, rest = map(stated, graph.news(at or memory.now)), background(memory, graph, insights, stands, call_id, at)
+    composed = compose(graph, [*stands.first(), *colour.standing_lessons(insights), *news, *rest], call_id, max_tokens)
     return Primer(composed.text, (), composed.used, composed.persona_words)
 
 
@@ -112,21 +114,6 @@ def _search(
         # Where search has found several answers, a belief that merely shares a word would only push one out.
         chosen += [_in_own_words(routed, others) for routed in routing.beliefs(score, only_named=len(helping) > 1)]
     return [hit.turn for hit in helping], [*chosen, *routing.clustered_with(chosen, score)], others
-
-
-def _opening(memory: WorkingSet, graph: Graph, insights: Insights, call_id: str | None) -> list[Memory]:
-    promises = [stated(promise) for promise in graph.open_promises[-OPENING_PROMISES:]]
-    trait = [stated(each) for each in colour.strongest_trait(insights)]
-    earlier = (call.rows for other, call in memory.calls.items() if other != call_id)
-    for rows in sorted(earlier, key=lambda rows: memory.episodes[rows[-1]].turn.said_at, reverse=True):
-        said = [memory.episodes[row].turn for row in rows]
-        stale = (turn for turn in said if graph.outdated_in(turn) or memory.shelf.retired_at(turn.id))
-        left_out = {turn.id for turn in stale}
-        if turns := [turn for turn in said if not (turn.instruction or turn.id in left_out or is_small_talk(turn))]:
-            fullest = max(turns, key=lambda turn: len(content_words(turn.text)))
-            unsure = [stated(note) for note in colour.sounded(turns)[-1:]]
-            return [*promises, Memory(fullest, quote(fullest)), *unsure, *trait]
-    return [*promises, *trait]
 
 
 def _in_own_words(routed: Memory, found: list[Memory]) -> Memory:

@@ -12,10 +12,12 @@ import numpy as np
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.episodes import is_episode, searchable_text
 from earmark_pipelines.factual import Fact, Relations, beliefs, load_relations
+from earmark_pipelines.matters.views import Matter
 from earmark_pipelines.notes import Feedback, Note, Retirement
 from earmark_pipelines.persona.prosody import Prosody
 from earmark_pipelines.ports import Vector
 from earmark_pipelines.recall.columns import NO_ROW, Columns, Rows
+from earmark_pipelines.recall.dockets import Dockets
 from earmark_pipelines.recall.graph import Graph
 from earmark_pipelines.recall.insights import Insights, Transcripts
 from earmark_pipelines.recall.shelf import Shelf
@@ -60,6 +62,7 @@ class WorkingSet:
         self.names: set[str] = set()
         self.voices: defaultdict[str | None, list[Prosody]] = defaultdict(list)  # by who spoke
         self.size_bytes = BYTES_PER_TURN
+        self._dockets = Dockets()
         self._vector_sum = np.zeros(1, np.float32)
         self.relations = relations or load_relations()
         self.now: datetime | None = None  # set by whoever has a clock. Some facts end by themselves
@@ -78,6 +81,9 @@ class WorkingSet:
 
     def insights(self, at: datetime | None = None, live_call: str | None = None) -> Insights:
         return self.transcripts.insights(self.shelf.feedback, at, live_call)
+
+    def matters(self, at: datetime | None = None) -> list[Matter]:
+        return self._dockets.matters(at, self.now)
 
     def is_retired(self, fact: Fact, at: datetime | None) -> bool:
         """Once every turn that said it has retired, so saying it again brings it back."""
@@ -119,6 +125,8 @@ class WorkingSet:
             insort(self.claims, claim, key=_when)
             self.size_bytes += BYTES_PER_TURN
             self._graph = None
+            if claim.kind == "matter":
+                self._dockets.add_ruling(claim)
 
     def _add_note(self, note: Note) -> None:
         self.shelf.add(note)
@@ -131,6 +139,7 @@ class WorkingSet:
     def _add(self, turn: Turn) -> None:
         self.turns[turn.id] = turn
         self.transcripts.add(turn)
+        self._dockets.add(turn)
         self._add_claims(turn.claims)
         self.size_bytes += BYTES_PER_TURN + 2 * len(turn.text)
         if turn.prosody and turn.speaker == "caller":

@@ -41,6 +41,7 @@ class Decay:
         unread = (episode.turn for episode in memory.episodes if episode.turn.intent == "critical")
         self.vital = promised | critical | {turn.id for turn in unread if not graph.facts_of(turn)}
         self.lasting = self.vital | {t.id for lesson in memory.insights(at).active_lessons for t in lesson.turns}
+        self.lasting |= {turn.id for matter in memory.matters(at) if matter.leads(at) for turn in matter.turns}
         self._latest_telling: dict[str | None, float] = {}
         for fact in graph.beliefs.facts:
             if fact.status != "historical":

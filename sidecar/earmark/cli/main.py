@@ -19,6 +19,7 @@ from earmark.cli import (
     importing,
     keys,
     livekit,
+    matters,
     mic,
     phone,
     playback,
@@ -34,7 +35,7 @@ for command in (playback.demo, playback.listen, serve.serve, mic.mic, phone.phon
 for verb in (verbs.remember, verbs.recall, verbs.inspect, verbs.forget, verbs.sleep):
     app.command(rich_help_panel="The five verbs")(verb)
 app.command("import", rich_help_panel="Managing memory")(importing.import_calls)
-for chore in (export.export, consent.consent):
+for chore in (matters.profile, matters.summary, export.export, consent.consent):
     app.command(rich_help_panel="Managing memory")(chore)
 for operation in (doctor.doctor, backup.backup, backup.restore, admin.reindex, fleet.move_to_fleet):
     app.command(rich_help_panel="Operating")(operation)

@@ -76,6 +76,7 @@ def inspect(
         facts = ((f.id, f.said_at.date(), f.status + ", critical" * f.critical, f.text) for f in reply.facts)
         print_table("Facts", ("id", "date", "status", "text"), facts)
         print_table("Promises", ("id", "status", "text"), ((p.id, p.status, p.text) for p in reply.promises))
+        print_table("Matters", ("id", "kind", "text"), ((m.id, m.kind, m.text) for m in reply.matters))
         lessons = ((m.id, m.status, f"{m.helped}/{m.applied}", m.text) for m in reply.lessons)
         print_table("Lessons", ("id", "status", "helped", "text"), lessons)
         for title, memories in (("Traits", reply.traits), ("Feelings", reply.feelings)):
@@ -85,7 +86,7 @@ def inspect(
         print_table(
             "Calls", ("id", "date", "turns"), ((c.call_id, c.started_at.date(), len(c.turns)) for c in reply.calls)
         )
-        if not (reply.calls or reply.facts):
+        if not (reply.calls or reply.facts or reply.matters):
             console.print("Nothing is remembered of this caller.")
 
 

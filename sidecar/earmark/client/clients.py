@@ -15,12 +15,13 @@ from earmark.client.options import (
     FeedbackOptions,
     ForgetOptions,
     LiveOptions,
+    MatterOptions,
     RecallOptions,
     RememberOptions,
     Turns,
     When,
 )
-from earmark.wire import admin, inspection, keys, live, verbs
+from earmark.wire import admin, inspection, keys, live, matters, verbs
 from earmark.wire.base import Outcome, Sent
 from earmark.wire.consent import ConsentState, SetConsent
 from earmark.wire.feedback import Feedback, FeedbackReceipt
@@ -96,6 +97,25 @@ class Client(_ClientBase):
     def consent(self, caller: str | None = None, **options: Unpack[ConsentOptions]) -> ConsentState:
         return self._post("consent", checked(SetConsent, caller=caller, **options), ConsentState)
 
+    def profile(self, caller: str, *, max_tokens: int | None = None, at: When = None) -> matters.Profile:
+        body = checked(matters.AskProfile, caller=caller, max_tokens=max_tokens, at=at)
+        return self._post("profile", body, matters.Profile)
+
+    def summary(self, caller: str, call_id: str) -> matters.Summary:
+        return self._post("summary", checked(matters.AskSummary, caller=caller, call_id=call_id), matters.Summary)
+
+    def create_matter(self, caller: str, kind: str, **fields: Unpack[MatterOptions]) -> inspection.Matter:
+        body = checked(matters.CreateMatter, caller=caller, kind=kind, **fields)
+        return self._post("matters/create", body, inspection.Matter)
+
+    def amend_matter(self, caller: str, matter_id: str, **fields: Unpack[MatterOptions]) -> inspection.Matter:
+        body = checked(matters.AmendMatter, caller=caller, matter_id=matter_id, **fields)
+        return self._post("matters/amend", body, inspection.Matter)
+
+    def close_promise(self, caller: str, promise_id: str) -> inspection.Promise:
+        body = checked(matters.ClosePromise, caller=caller, promise_id=promise_id)
+        return self._post("promises/close", body, inspection.Promise)
+
     def export(self, caller: str) -> admin.Export:
         return self._post("admin/export", checked(admin.ChosenCaller, caller=caller), admin.Export)
 
@@ -164,6 +184,25 @@ class AsyncClient(_ClientBase):
 
     async def consent(self, caller: str | None = None, **options: Unpack[ConsentOptions]) -> ConsentState:
         return await self._post("consent", checked(SetConsent, caller=caller, **options), ConsentState)
+
+    async def profile(self, caller: str, *, max_tokens: int | None = None, at: When = None) -> matters.Profile:
+        body = checked(matters.AskProfile, caller=caller, max_tokens=max_tokens, at=at)
+        return await self._post("profile", body, matters.Profile)
+
+    async def summary(self, caller: str, call_id: str) -> matters.Summary:
+        return await self._post("summary", checked(matters.AskSummary, caller=caller, call_id=call_id), matters.Summary)
+
+    async def create_matter(self, caller: str, kind: str, **fields: Unpack[MatterOptions]) -> inspection.Matter:
+        body = checked(matters.CreateMatter, caller=caller, kind=kind, **fields)
+        return await self._post("matters/create", body, inspection.Matter)
+
+    async def amend_matter(self, caller: str, matter_id: str, **fields: Unpack[MatterOptions]) -> inspection.Matter:
+        body = checked(matters.AmendMatter, caller=caller, matter_id=matter_id, **fields)
+        return await self._post("matters/amend", body, inspection.Matter)
+
+    async def close_promise(self, caller: str, promise_id: str) -> inspection.Promise:
+        body = checked(matters.ClosePromise, caller=caller, promise_id=promise_id)
+        return await self._post("promises/close", body, inspection.Promise)
 
     async def export(self, caller: str) -> admin.Export:
         return await self._post("admin/export", checked(admin.ChosenCaller, caller=caller), admin.Export)

@@ -1,9 +1,10 @@
 """The optional arguments of the clients' methods. They mean what the fields of the same names do over HTTP."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal, TypedDict
 
+from earmark.wire.matters import Status
 from earmark.wire.verbs import ImportedFact, Mode, Turn
 
 When = datetime | str | None
@@ -49,6 +50,14 @@ class ConsentOptions(TypedDict, total=False):
     prosody: bool | None
     screen: bool | None
     engrams: bool | None
+
+
+class MatterOptions(TypedDict, total=False):
+    status: Status | None
+    when: date | datetime | str | None
+    about: str | None
+    reference: str | None
+    amount: str | None
 
 
 class AudioOptions(TypedDict):

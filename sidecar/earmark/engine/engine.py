@@ -5,6 +5,7 @@ import asyncio
 from earmark.engine.admin import Admin
 from earmark.engine.after_call import AfterCall
 from earmark.engine.live.switchboard import Switchboard
+from earmark.engine.matters import Matters
 from earmark.engine.rereader import Rereader
 from earmark.engine.services import Services
 from earmark.engine.sleep import Sleeper
@@ -19,6 +20,7 @@ class Engine:
         self._sleeper = Sleeper(services, self.calls.rows, self.after_call.wake)
         self._rereader = Rereader(services, self.after_call.wake)
         self.verbs = Verbs(services, self.calls, self.after_call, self._sleeper)
+        self.matters = Matters(services)
         self.admin = Admin(services, self.calls, self.after_call, self.verbs)
 
     async def close(self) -> None:

@@ -4,11 +4,12 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from earmark.engine.views import memory_fields
+from earmark.engine import views
 from earmark.wire import inspection as shown
 from earmark.wire.base import Memory, Prosody
 from earmark_pipelines.derived import Derived
-from earmark_pipelines.factual import Fact
+from earmark_pipelines.factual import Fact, Promise
+from earmark_pipelines.matters.summary import Line, Summaries
 from earmark_pipelines.persona.arcs import arc, state_of
 from earmark_pipelines.persona.feelings import strength_at
 from earmark_pipelines.recall.colour import note_of
@@ -25,25 +26,12 @@ def inspection(memory: WorkingSet, calls: list[Call], at: datetime | None) -> sh
     said = sorted((e for e in memory.episodes if _by(e.turn, at)), key=lambda e: (e.turn.said_at, e.turn.position))
     episodes = {episode.turn.id: _episode(memory, episode, decay, at) for episode in said}
     summaries = (as_memory(memory, summary, at) for summary in memory.shelf.summaries.values())
-
-    def fact(each: Fact) -> shown.Fact:
-        others = (
-            [other for other in graph.disputes[each.id].fact_ids if other != each.id]
-            if each.id in graph.disputes
-            else []
-        )
-        return shown.Fact(
-            **_fields(each, shown.Fact),
-            group=each.schema,
-            salience=round(decay.of_fact(each), 3),
-            retired=memory.is_retired(each, at),
-            disputed_with=others,
-        )
-
+    of_calls = Summaries(graph.beliefs, memory.matters(at))
     return shown.Inspection(
         episodes=[*episodes.values(), *(_summary(summary, episodes) for summary in summaries if summary)],
-        facts=[fact(each) for each in graph.beliefs.facts],
-        promises=[shown.Promise(**_fields(promise, shown.Promise)) for promise in graph.beliefs.promises],
+        facts=[fact(memory, each, decay, at) for each in graph.beliefs.facts],
+        promises=[promise(each) for each in graph.beliefs.promises],
+        matters=[views.matter(each) for each in memory.matters(at)],
         traits=[shown.Trait(**_fields(trait, shown.Trait, against=len(trait.against))) for trait in insights.traits],
         feelings=[
             shown.Feeling(**_fields(feeling, shown.Feeling), salience=round(strength_at(feeling, now), 3))
@@ -56,11 +44,27 @@ def inspection(memory: WorkingSet, calls: list[Call], at: datetime | None) -> sh
             if at is None or cluster.at <= at
         ],
         calls=[
-            _call(call, turns)
+            _call(call, turns, of_calls.of(turns))
             for call in sorted(calls, key=lambda call: call.started_at)
             if (turns := [turn for turn in memory.transcripts.of_call.get(call.call_id, ()) if _by(turn, at)])
         ],
     )
+
+
+def fact(memory: WorkingSet, held: Fact, decay: Decay | None, at: datetime | None) -> shown.Fact:
+    """`decay` may be left out for a critical one, which never decays."""
+    dispute = memory.graph(at).disputes.get(held.id)
+    return shown.Fact(
+        **_fields(held, shown.Fact),
+        group=held.schema,
+        salience=round(decay.of_fact(held), 3) if decay else 1,
+        retired=memory.is_retired(held, at),
+        disputed_with=[other for other in dispute.fact_ids if other != held.id] if dispute else [],
+    )
+
+
+def promise(made: Promise) -> shown.Promise:
+    return shown.Promise(**_fields(made, shown.Promise))
 
 
 def _by(turn: Turn, at: datetime | None) -> bool:
@@ -69,7 +73,7 @@ def _by(turn: Turn, at: datetime | None) -> bool:
 
 def _fields(item: Item, shape: type[Memory], **others: object) -> dict[str, Any]:
     same_name = {name: getattr(item, name) for name in shape.model_fields if hasattr(item, name)}
-    return same_name | memory_fields(item) | others
+    return same_name | views.memory_fields(item) | others
 
 
 def _episode(memory: WorkingSet, episode: Episode, decay: Decay, at: datetime | None) -> shown.Episode:
@@ -97,7 +101,7 @@ def _summary(summary: Derived, episodes: dict[str, shown.Episode]) -> shown.Epis
     )
 
 
-def _call(call: Call, turns: list[Turn]) -> shown.StoredCall:
+def _call(call: Call, turns: list[Turn], summary: list[Line]) -> shown.StoredCall:
     return shown.StoredCall(
         call_id=call.call_id,
         started_at=call.started_at,
@@ -105,6 +109,7 @@ def _call(call: Call, turns: list[Turn]) -> shown.StoredCall:
         agent=call.agent,
         shadow=call.shadow,
         llm_error=call.llm_error,
+        summary=views.summary(summary),
         arc=[state for _, state in arc(turns)],
         turns=[
             shown.StoredTurn(

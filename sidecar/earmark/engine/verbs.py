@@ -169,6 +169,8 @@ class Verbs:
             with self._services.memories.of(caller) as memory:
                 if item := find(memory, memory_id):
                     return records_behind(memory, item)
+                if matter := next((each for each in memory.matters() if each.id == memory_id), None):
+                    return matter.record_ids
         return [memory_id]
 
     def _primer_of(self, caller: Caller, call_id: str, number: int | None) -> Sequence[Considered]:

@@ -3,10 +3,13 @@
 from typing import Any
 
 from earmark.store.vault import Vault
-from earmark.wire import verbs
+from earmark.wire import inspection, verbs
 from earmark.wire.base import Persona, Recalled, Source
+from earmark_pipelines.claims import Claim
 from earmark_pipelines.derived import Derived
 from earmark_pipelines.intake.admission import Audit
+from earmark_pipelines.matters.summary import Line
+from earmark_pipelines.matters.views import Matter
 from earmark_pipelines.recall.memories import Item, said_at
 from earmark_pipelines.recall.primer import Primer
 from earmark_pipelines.records import Turn
@@ -28,11 +31,44 @@ def persona(primer: Primer) -> Persona:
 def memory_fields(item: Item) -> dict[str, Any]:
     if isinstance(item, Turn | Derived):
         turns = item.turns if isinstance(item, Derived) else [item]
-        sources = [Source(call_id=turn.call_id, turn_id=turn.turn_id) for turn in turns]
+        rulings = {claim.record_id: claim for claim in item.rulings} if isinstance(item, Matter) else {}
+        sources = [*map(source_of, turns), *map(source_of, rulings.values())]
     else:
         sources = [Source(call_id=s.call_id, turn_id=s.turn_id, record_id=s.record_id) for s in item.sources]
     kind, imported = "episode" if isinstance(item, Turn) else item.kind, any(source.record_id for source in sources)
     return {"id": item.id, "kind": kind, "sources": sources, "said_at": said_at(item), "imported": imported}
+
+
+def source_of(said: Turn | Claim) -> Source:
+    record_id = said.record_id if isinstance(said, Claim) else None
+    return Source(call_id=said.call_id, turn_id=said.turn_id, record_id=record_id)
+
+
+def matter(found: Matter) -> inspection.Matter:
+    return inspection.Matter(
+        **memory_fields(found),
+        text=found.text,
+        status=found.status,
+        about=found.about,
+        when=found.when,
+        earlier=list(found.earlier),
+        references=list(found.references),
+        amounts=list(found.amounts),
+        tried=[inspection.Attempt(step=each.step, worked=each.worked) for each in found.tried],
+        history=[
+            inspection.MatterEvent(text=event.text, at=event.source.said_at, source=source_of(event.source))
+            for event in found.history
+        ],
+    )
+
+
+def summary(lines: list[Line]) -> list[inspection.SummaryLine]:
+    return [
+        inspection.SummaryLine(
+            part=line.part, text=line.text, sources=list(map(source_of, line.turns)), memory_id=line.memory_id
+        )
+        for line in lines
+    ]
 
 
 def turn_audit(audit: Audit, vault: Vault, tenant: str) -> verbs.TurnAudit:

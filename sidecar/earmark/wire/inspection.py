@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from earmark.wire.base import Answered, Memory, Prosody, Speaker
+from earmark.wire.base import Answered, Memory, Prosody, Source, Speaker
 
 SALIENCE = "From 0 to 1. It decays with time, and grows with evidence."
 
@@ -49,6 +49,37 @@ class Promise(Memory):
     by: str
     due: date | None
     status: str
+
+
+class Attempt(Answered):
+    step: str
+    worked: bool
+
+
+class MatterEvent(Answered):
+    text: str
+    at: datetime
+    source: Source
+
+
+class Matter(Memory):
+    """Its `kind` is appointment, order, ticket, refund, claim, quote, complaint or service."""
+
+    status: str = Field(description="open, booked, cancelled, resolved or past.")
+    about: str | None
+    when: str | None = Field(description="ISO 8601: a day, or a day and a time, on the caller's own clock.")
+    earlier: list[str] = Field(description="What `when` was before it was moved, oldest first.")
+    references: list[str]
+    amounts: list[str] = Field(description="As they were said.")
+    tried: list[Attempt]
+    history: list[MatterEvent]
+
+
+class SummaryLine(Answered):
+    part: str = Field(description="reason, done, open or changed.")
+    text: str
+    sources: list[Source]
+    memory_id: str | None = Field(default=None, description="The matter, promise or fact that it tells of.")
 
 
 class Feeling(Memory):
@@ -110,6 +141,7 @@ class StoredCall(Answered):
     agent: str | None
     shadow: bool
     turns: list[StoredTurn]
+    summary: list[SummaryLine] = []
     arc: list[str] = Field(default=[], description="The caller's working states, in order.")
     llm_error: str | None = None  # why the optional LLM added nothing to this call
 
@@ -118,6 +150,7 @@ class Inspection(Answered):
     episodes: list[Episode] = []
     facts: list[Fact] = []
     promises: list[Promise] = []
+    matters: list[Matter] = []
     traits: list[Trait] = []
     feelings: list[Feeling] = []
     lessons: list[Lesson] = []
