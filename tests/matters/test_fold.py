@@ -2,8 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from earmark_pipelines.matters.fold import matters
 from earmark_pipelines.matters.summary import Summaries
+from earmark_pipelines.recall.working_set import WorkingSet
+from earmark_pipelines.records import Entry
 
 DENTIST = "A booking: You're in with the dentist on May 5th at 11."
 FAULT = "C problem: The boiler makes a banging noise."
@@ -81,7 +82,11 @@ def test_a_booking_is_moved_and_then_cancelled_across_calls(script):
     (gone,) = script.call("A cancellation: That's off, then.")
     assert [event.text.split()[0] for event in gone.history] == ["Booked", "Moved", "Cancelled"]
     assert states(script.memory.matters(made.said_at)) == [("appointment", "booked", "2026-05-05T11:00")]
-    assert matters(reversed(script.memory.turns.values()))[0].text == gone.text
+    backwards = WorkingSet()
+    for turn in reversed(script.memory.turns.values()):
+        backwards.update([Entry(turn)])
+        found = backwards.matters()
+    assert [each.text for each in found] == [gone.text]
 
 
 def test_a_second_booking_leaves_the_first_and_a_cancellation_takes_only_its_own(script):

@@ -3,16 +3,8 @@
 from earmark_pipelines.dealings import Dealing
 from earmark_pipelines.language.matter_words import kinds_of
 from earmark_pipelines.matters import bookings, money, troubles
-from earmark_pipelines.matters.proceedings import EXPECTED, LIKELY, SURE, Proceedings
+from earmark_pipelines.matters.proceedings import EXPECTED, LIKELY, Proceedings
 from earmark_pipelines.records import Turn
-
-
-def may_change_a_matter(turn: Turn, dealing: Dealing) -> bool:
-    """A call with no such turn need not be folded at all."""
-    if turn.speaker == "caller":
-        return dealing.refund == "paid" or max(map(dealing.chance, ("no_luck", "worked"))) >= SURE
-    told = dealing.references or dealing.refund or turn.claims
-    return bool(told) or any(chance >= EXPECTED for chance in dealing.acts.values())
 
 
 def hear(call: Proceedings, turn: Turn, dealing: Dealing) -> None:

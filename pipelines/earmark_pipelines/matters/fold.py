@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from earmark_pipelines.claims import Claim
@@ -19,32 +20,52 @@ from earmark_pipelines.records import Turn
 QUIET = timedelta(days=45)  # few people ring to say that it has started working
 
 
-def dealing_of(turn: Turn) -> Dealing | None:
-    if turn.tool:
-        return dealing_of_tool(turn, turn.tool)
-    found = turn.reading.dealing if turn.reading else None
-    return found or (Dealing() if any(claim.kind == "promise" for claim in turn.claims) else None)
+@dataclass(frozen=True, slots=True)
+class Step:
+    source: Turn | Claim
+    says: Dealing | list[Claim]  # a turn's, or all of one ruling
 
 
-def matters(turns: Iterable[Turn], claims: Iterable[Claim] = (), now: datetime | None = None) -> list[Matter]:
-    """In the order in which they were opened. One whose day was over before `now` is past."""
+class Fold:
+    def __init__(self) -> None:
+        self._docket = Docket()
+        self._calls: dict[str, Proceedings] = {}
+
+    def take(self, steps: Iterable[Step]) -> None:
+        """They must be in order, and after those already taken."""
+        for step in steps:
+            if isinstance(step.says, list):
+                rulings.apply(self._docket, step.says)
+            elif isinstance(turn := step.source, Turn):
+                hear(self._calls.setdefault(turn.call_id, Proceedings(self._docket)), turn, step.says)
+
+    def matters(self, now: datetime | None) -> list[Matter]:
+        """In the order in which they were opened. One whose day was over before `now` is past."""
+        return [_matter(file, now) for file in self._docket.files]
+
+
+def steps_in(turns: Iterable[Turn], claims: Iterable[Claim]) -> list[Step]:
     of_record: defaultdict[str | None, list[Claim]] = defaultdict(list)
     for claim in claims:
         if claim.kind == "matter":
             of_record[claim.record_id].append(claim)
-    docket = Docket()
-    calls: defaultdict[str, Proceedings] = defaultdict(lambda: Proceedings(docket))
-    sources: list[Turn | Claim] = [*turns, *(ruling[0] for ruling in of_record.values())]
-    for source in sorted(sources, key=_order):
-        if isinstance(source, Claim):
-            rulings.apply(docket, of_record[source.record_id])
-        elif dealing := dealing_of(source):
-            hear(calls[source.call_id], source, dealing)
-    return [_matter(file, now) for file in docket.files]
+    spoken = (Step(turn, dealing) for turn in turns if (dealing := _dealing_of(turn)))
+    return sorted([*spoken, *(Step(ruling[0], ruling) for ruling in of_record.values())], key=order_of)
+
+
+def order_of(step: Step) -> tuple[datetime, str, int]:
+    return _order(step.source)
 
 
 def _order(source: Turn | Claim) -> tuple[datetime, str, int]:
     return source.said_at, source.call_id or "", source.position
+
+
+def _dealing_of(turn: Turn) -> Dealing | None:
+    if turn.tool:
+        return dealing_of_tool(turn, turn.tool)
+    found = turn.reading.dealing if turn.reading else None
+    return found or (Dealing() if any(claim.kind == "promise" for claim in turn.claims) else None)
 
 
 def _matter(file: File, now: datetime | None) -> Matter:

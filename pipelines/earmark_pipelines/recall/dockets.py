@@ -1,46 +1,40 @@
-"""A caller's matters, folded again only when something that bears on them has changed."""
+"""A caller's matters, kept folded, so that a new turn costs one step and not their whole history."""
 
-from bisect import bisect_right, insort
+from bisect import bisect_right
+from collections.abc import Iterable
 from datetime import datetime
-from operator import attrgetter
 
 from earmark_pipelines.claims import Claim
-from earmark_pipelines.matters.call_fold import may_change_a_matter
-from earmark_pipelines.matters.fold import dealing_of, matters
+from earmark_pipelines.matters.fold import Fold, Step, order_of, steps_in
 from earmark_pipelines.matters.views import Matter
 from earmark_pipelines.records import Turn
 
 QUARTER_HOUR_S = 900  # every zone's day ends on one
-_when = attrgetter("said_at")
 
 
 class Dockets:
     def __init__(self) -> None:
-        self._turns: list[Turn] = []
-        self._rulings: list[Claim] = []
-        self._waiting: dict[str, list[Turn]] = {}  # by call, until it shows that it has to do with a matter
-        self._dealt_with: set[str] = set()
-        self._latest: tuple[tuple[int, int, float | None], list[Matter]] | None = None
+        self._steps: list[Step] = []
+        self._fold, self._folded = Fold(), 0  # from how many steps
+        self._latest: tuple[tuple[int, float | None], list[Matter]] | None = None
 
-    def add(self, turn: Turn) -> None:
-        if not (dealing := dealing_of(turn)):
-            return
-        self._waiting.setdefault(turn.call_id, []).append(turn)
-        if turn.call_id in self._dealt_with or may_change_a_matter(turn, dealing):
-            self._dealt_with.add(turn.call_id)
-            for each in self._waiting.pop(turn.call_id):
-                insort(self._turns, each, key=_when)
-            self._latest = None
-
-    def add_ruling(self, claim: Claim) -> None:
-        insort(self._rulings, claim, key=_when)
-        self._latest = None
+    def add(self, turns: Iterable[Turn], claims: Iterable[Claim]) -> None:
+        for step in steps_in(turns, claims):
+            place = bisect_right(self._steps, order_of(step), key=order_of)
+            self._steps.insert(place, step)
+            if place < self._folded:
+                self._start_again()
 
     def matters(self, at: datetime | None, now: datetime | None) -> list[Matter]:
-        turns = len(self._turns) if at is None else bisect_right(self._turns, at, key=_when)
-        rulings = len(self._rulings) if at is None else bisect_right(self._rulings, at, key=_when)
+        count = len(self._steps) if at is None else bisect_right(self._steps, at, key=lambda step: step.source.said_at)
         moment = at or now
-        key = (turns, rulings, moment.timestamp() // QUARTER_HOUR_S if moment else None)
+        key = (count, moment.timestamp() // QUARTER_HOUR_S if moment else None)
         if self._latest is None or self._latest[0] != key:
-            self._latest = (key, matters(self._turns[:turns], self._rulings[:rulings], moment))
+            if count < self._folded:
+                self._start_again()
+            self._fold.take(self._steps[self._folded : count])
+            self._folded, self._latest = count, (key, self._fold.matters(moment))
         return self._latest[1]
+
+    def _start_again(self) -> None:
+        self._fold, self._folded, self._latest = Fold(), 0, None

@@ -69,7 +69,8 @@ class WorkingSet:
         self._graph: tuple[int, datetime | None, Graph] | None = None  # from how many claims, and for which moment
 
     def update(self, entries: Iterable[Entry], imported: Iterable[Claim] = (), notes: Iterable[Note] = ()) -> None:
-        self._add_claims(imported)
+        self._add_claims(imported := list(imported))
+        self._dockets.add((), imported)
         for entry in sorted(entries, key=lambda e: (e.record.said_at, e.record.position)):
             turn = entry.record
             if turn.id not in self.turns:
@@ -125,8 +126,6 @@ class WorkingSet:
             insort(self.claims, claim, key=_when)
             self.size_bytes += BYTES_PER_TURN
             self._graph = None
-            if claim.kind == "matter":
-                self._dockets.add_ruling(claim)
 
     def _add_note(self, note: Note) -> None:
         self.shelf.add(note)
@@ -139,7 +138,7 @@ class WorkingSet:
     def _add(self, turn: Turn) -> None:
         self.turns[turn.id] = turn
         self.transcripts.add(turn)
-        self._dockets.add(turn)
+        self._dockets.add([turn], ())
         self._add_claims(turn.claims)
         self.size_bytes += BYTES_PER_TURN + 2 * len(turn.text)
         if turn.prosody and turn.speaker == "caller":
