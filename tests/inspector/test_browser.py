@@ -79,6 +79,20 @@ def test_a_revision_appears_and_the_scrubber_goes_back_to_the_old_belief(visit, 
     expect(row(page, "Lives in York")).to_be_visible()
 
 
+def test_a_matter_shows_its_history_and_can_be_closed_and_a_call_shows_its_summary(visit, client, say, caller):
+    say("I would like someone to look at the roof.")
+    client.create_matter(caller, "ticket", about="Slipped slates")
+    page = visit()
+    show(page, "Control")
+    page.locator("#control").get_by_text("Summary", exact=True).click()
+    expect(page.get_by_text("Called about: I would like someone")).to_be_visible()
+    page.locator("#control").get_by_role("button", name="Mark resolved").click()
+    expect(page.locator("#control")).to_contain_text("No matter is open")
+    show(page, "List")
+    page.locator("#list").get_by_role("button", name="Slipped slates").click()
+    expect(page.locator("#detail")).to_contain_text("On record as resolved")
+
+
 def test_forgetting_a_caller_asks_first(visit, client, say, caller):
     say("I live in Leeds.")
     page = visit()

@@ -11,6 +11,11 @@ async function amend(memory, action, value) {
   await refresh();
 }
 
+async function closeMatter(matter, status) {
+  await post("matters/amend", { caller: state.caller, matter_id: matter.id, status });
+  await refresh();
+}
+
 async function correct(fact) {
   const text = `“${fact.text}” becomes history, and your value takes its place.`;
   const value = await ask({ title: "Correct this fact", text, action: "Correct", value: fact.value });
@@ -65,6 +70,8 @@ export async function exportCaller() {
 export function rulingsOn(memory) {
   if (!state.overview.admin || isOver(memory)) return [];
   if (memory.kind === "promise") return [button("Close promise", () => amend(memory, "close"))];
+  if (memory.history)
+    return ["resolved", "cancelled"].map((status) => button(`Mark ${status}`, () => closeMatter(memory, status)));
   if (!memory.relation) return [];
   return [
     memory.status === "disputed" && button("This is right", () => confirmFact(memory)),

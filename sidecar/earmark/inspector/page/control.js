@@ -5,9 +5,10 @@ import { post } from "./api.js";
 import { linkTo } from "./detail.js";
 import { $, ask, button, chip, empty, fill, h, reporting } from "./dom.js";
 import { counted, day } from "./format.js";
-import { statusChips } from "./memory.js";
+import { isOver, statusChips } from "./memory.js";
 import { on, refresh, state } from "./state.js";
 
+const PARTS = { reason: "Called about", done: "Done", open: "Still open", changed: "Changed" };
 const MOST_LISTED = 20;
 const SWITCHES = {
   memory: "Whether anything is kept",
@@ -63,13 +64,16 @@ function lesson(memory) {
 
 function call(stored) {
   const about = h("span", day(stored.started_at), h("span.hint", counted(stored.turns.length, "turn")));
-  return h("li.spread", about, state.overview.admin && button("Forget call", () => forgetCall(stored), "small.quiet"));
+  const forget = state.overview.admin && button("Forget call", () => forgetCall(stored), "small.quiet");
+  const lines = stored.summary.map((line) => h("p.hint", `${PARTS[line.part]}: ${line.text}`));
+  const summary = lines.length > 0 && h("details", { "data-key": stored.call_id }, h("summary", "Summary"), lines);
+  return h("li", h("div.spread", about, forget), summary);
 }
 
 function draw() {
   if ($("control").hidden) return fill($("control"));
   if (!state.caller) return fill($("control"), empty("No caller chosen", "Find one above."));
-  const { facts, promises, lessons, calls } = state.now;
+  const { matters, facts, promises, lessons, calls } = state.now;
   const buttons = [
     button("Run sleep", sleep, "plain"),
     button("Export", exportCaller, "plain"),
@@ -83,6 +87,12 @@ function draw() {
       facts.filter((fact) => fact.status === "disputed"),
       ruled,
       "Nothing is in dispute.",
+    ),
+    section(
+      "Open matters",
+      matters.filter((matter) => !isOver(matter)),
+      ruled,
+      "No matter is open.",
     ),
     section(
       "Open promises",

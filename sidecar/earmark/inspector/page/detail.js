@@ -31,6 +31,12 @@ function values(memory) {
         "ol",
         memory.steps.map((step) => h("li", step)),
       ),
+    History:
+      memory.history &&
+      h(
+        "ol",
+        memory.history.map((event) => h("li", `${day(event.at)}: ${event.text}`)),
+      ),
     Asked: memory.question,
     State: memory.state,
     Sounded: memory.note,

@@ -7,7 +7,7 @@ import { isOver, statusChips } from "./memory.js";
 import { on, state } from "./state.js";
 
 const PAGE = 50;
-const SECTIONS = ["facts", "promises", "lessons", "traits", "feelings", "summaries", "episodes"];
+const SECTIONS = ["matters", "facts", "promises", "lessons", "traits", "feelings", "summaries", "episodes"];
 const filter = h("input", { type: "search", "aria-label": "Filter", placeholder: "Filter", oninput: draw });
 const tables = h("div");
 let lengths = {};

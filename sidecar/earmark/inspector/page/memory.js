@@ -3,7 +3,7 @@
 import { chip } from "./dom.js";
 import { words } from "./format.js";
 
-const LISTS = ["facts", "promises", "lessons", "traits", "feelings", "episodes"];
+const LISTS = ["matters", "facts", "promises", "lessons", "traits", "feelings", "episodes"];
 const place = (callId, turnId) => JSON.stringify([callId, turnId]);
 
 export class Memory {
@@ -23,7 +23,8 @@ export class Memory {
   }
 }
 
-export const isOver = (memory) => ["historical", "done", "retired"].includes(memory.status) || Boolean(memory.retired);
+const OVER = ["historical", "done", "retired", "cancelled", "resolved", "past"];
+export const isOver = (memory) => OVER.includes(memory.status) || Boolean(memory.retired);
 
 export function statusChips(memory) {
   const tone = memory.status === "disputed" ? "disputed" : "plain";

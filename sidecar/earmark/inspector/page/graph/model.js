@@ -4,7 +4,14 @@ import { isOver } from "../memory.js";
 
 export const ROOT = "root";
 export const FADED = 0.15; // below this salience, a memory has no label in a crowd
-const BRANCHES = { promises: "promise", lessons: "lesson", traits: "trait", feelings: "feeling", summaries: "summary" };
+const BRANCHES = {
+  matters: "promise", // drawn alike
+  promises: "promise",
+  lessons: "lesson",
+  traits: "trait",
+  feelings: "feeling",
+  summaries: "summary",
+};
 
 function nodeFor(memory, type, more) {
   const { id, text: label, salience = 1 } = memory;
