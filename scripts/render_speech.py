@@ -25,7 +25,7 @@ CALLS = {
         ("I would like to see a doctor about the pain in my shoulder.", "Of course. When suits you?"),
         ("I prefer morning appointments, because I work in the evening.", "Noted. Anything else we should know?"),
         ("I am allergic to penicillin.", "Thank you. Where should we send prescriptions?"),
-        ("My pharmacy is the one on Mill Road.", "All done. See you soon."),
+        ("My pharmacy is the one on Mill Road.", "I have booked you in with the doctor in ten days, at 9:30 am."),
     ],
     ("Second call, today", 0): [
         ("Can I make another appointment?", "Certainly. Would a morning suit you again?"),

@@ -57,6 +57,7 @@ def test_the_demos_second_call_remembers_the_first(tmp_path):
     # The multilingual model misspells "morning" and mishears the "Mill" of Mill Road.
     for remembered in ("I prefer mou?rning", "penicillin", r"pharmacy is the one on \w+ Road", "pitch"):
         assert re.search(remembered, second)
+    assert re.search(r"appointment: .*booked for", second.split("listening")[0])
     assert not list(tmp_path.iterdir())
 
 
