@@ -37,7 +37,9 @@ class Claim:
     turn_id: str | None = None
     agent: str | None = None
     record_id: str | None = None  # set when it comes from the host's records and not from speech
-    amends: str | None = None  # an operator's ruling on the belief that holds this claim; it has no words of its own
+    amends: str | None = None  # an operator's ruling on the belief that holds this claim
+    ends: tuple[str, ...] = ()  # of a ruling: every claim that it strikes out or closes
+    revived: bool = False  # what had ended it was forgotten, so it may be out of date
 
 
 def imported(

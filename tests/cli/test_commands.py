@@ -27,6 +27,7 @@ def test_the_verbs_work_with_no_server_and_no_key_given(tmp_path):
     table = earmark("inspect", *place)
     assert "[bold]" in table
     assert "\x1b" not in table
+    assert "Would erase" in earmark("forget", "--dry-run", *place)
     assert json.loads(earmark("forget", "--json", *place))["callers"] == 1
     private = (master_key_file(tmp_path), master_key_file(tmp_path).with_name("api.key"), tmp_path / "ledger.db")
     assert {file.stat().st_mode & 0o777 for file in private} == {0o600}

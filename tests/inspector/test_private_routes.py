@@ -131,14 +131,14 @@ def test_either_side_of_a_dispute_can_be_chosen(client, private, say, caller, de
     assert "unconfirmed" not in client.recall(caller, "Can I have penicillin?").primer
 
 
-def test_a_ruling_keeps_no_words_of_a_forgotten_call(sidecar, client, private, say, caller):
-    call_id = say("I'm allergic to penicillin.").call_id
+def test_a_confirmed_fact_outlives_its_call_and_goes_when_it_is_forgotten_itself(client, private, say, caller):
+    call_id = say("I'm allergic to penicillin.", on="2025-03-01T10:00:00Z").call_id
     private("amend", caller=caller, memory_id=facts(client, caller)["penicillin", False].id, action="confirm")
-    client.forget(caller, call_id=call_id)
-    headers = {"Authorization": f"Bearer {sidecar.key}"}
-    export = httpx.post(f"{sidecar.url}/v1/admin/export", json={"caller": caller}, headers=headers, trust_env=False)
-    assert export.json()["facts"] == []
-    assert "penicillin" not in export.text
+    (kept,) = client.forget(caller, call_id=call_id).kept
+    assert (kept.text, kept.critical) == ("Is allergic to penicillin", True)
+    assert "penicillin" in client.recall(caller, "Hello.").primer
+    client.forget(caller, memory_id=kept.id)
+    assert "penicillin" not in client.export(caller).model_dump_json()
 
 
 def test_closing_a_promise_leaves_its_neighbour_open(client, private, say, caller):

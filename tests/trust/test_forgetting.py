@@ -100,11 +100,48 @@ def test_a_question_forgotten_in_mid_call_is_not_copied_into_its_answer(sidecar,
     assert "penicillin" not in admin.export(caller).model_dump_json()
 
 
-def test_a_belief_that_a_forgotten_call_had_closed_is_active_again(admin, caller):
+def test_a_belief_that_a_forgotten_call_had_closed_holds_again_unconfirmed(admin, caller):
     admin.remember(caller, said("I live in Oslo."), started_at="2025-01-01")
     admin.remember(caller, said("I live in Lisbon."), started_at="2025-06-01", call_id=caller, wait=True)
     admin.forget(caller, call_id=caller)
     assert [(fact.value, fact.status) for fact in admin.inspect(caller).facts] == [("Oslo", "active")]
+    primer = admin.recall(caller, "Where do I live?").primer
+    assert "Lives in Oslo (unconfirmed)" in primer
+    assert "I live in Oslo" not in primer
+
+
+def test_a_fact_is_forgotten_exactly_as_its_dry_run_said_and_a_resend_does_not_bring_it_back(admin, caller):
+    turns = said("I live in Leeds and I'm allergic to peanuts.", "A: How long have you been in Leeds?", "Ten years.")
+    admin.remember(caller, turns, call_id=caller, wait=True)
+    home = next(fact for fact in admin.inspect(caller).facts if fact.value == "Leeds")
+    before = admin.export(caller).stored
+    asked = admin.forget(caller, memory_id=home.id, dry_run=True)
+    assert ([each.text for each in asked.erased], admin.export(caller).stored) == (["Lives in Leeds"], before)
+
+    done = admin.forget(caller, memory_id=home.id)
+    assert (done.records, done.shortened) == (asked.records, asked.shortened) == (3, 3)
+    assert ([each.id for each in done.erased], "Leeds" in done.model_dump_json()) == ([home.id], False)
+    again = admin.remember(caller, turns, call_id=caller, wait=True)
+    assert [audit.reason for audit in again.audit] == ["duplicate"] * 3
+    admin.sleep(caller)
+    assert stored_texts(admin, caller) == [turn.left for turn in asked.turns]
+    assert "Leeds" not in everything(admin, caller)
+    assert "peanuts" in admin.recall(caller, "Hello.").primer
+    for old, new in zip(before.turns[::2], admin.export(caller).stored.turns[::2], strict=True):
+        assert new["vectors"]["text"] != old["vectors"]["text"]
+    assert remains(admin) == []
+
+
+def test_a_fact_forgotten_in_mid_call_is_not_copied_into_the_next_turn(sidecar, admin, caller):
+    with live_call(sidecar, caller=caller) as call:
+        call.say("I live in Leeds and my boiler is leaking.")
+        call.send("transcript", speaker="agent", text="Is the boiler in Leeds?", final=True, id="asked")
+        call.next("stored")
+        admin.forget(caller, memory_id=next(f.id for f in admin.inspect(caller).facts if f.value == "Leeds"))
+        call.say("Yes.")
+        call.end(wait=True)
+    assert "boiler is leaking" in stored_texts(admin, caller)[0]
+    assert "Leeds" not in everything(admin, caller)
 
 
 def test_a_caller_forgotten_while_fusion_is_queued_stays_forgotten(admin, caller):

@@ -82,7 +82,8 @@ def _doubtful_words(belief: Belief) -> str | None:
 def _fact(belief: Belief, people: Acquaintances) -> Fact:
     first, text = belief.claims[0], _phrase(belief, people)
     disputed = not belief.ended_at and bool(belief.contenders or belief.questioned)
-    if disputed or (all(claim.hedged for claim in belief.claims) and not belief.struck and not first.quote):
+    revived = not belief.ended_at and belief.claims[-1].revived
+    if disputed or revived or (all(claim.hedged for claim in belief.claims) and not belief.struck and not first.quote):
         text += " (unconfirmed)"
     # Saying it twice in one call is no more evidence than saying it once.
     by_call: defaultdict[str | None, float] = defaultdict(float)
@@ -104,9 +105,10 @@ def _fact(belief: Belief, people: Acquaintances) -> Fact:
         last_said_at=belief.claims[-1].said_at,
         confidence=round(1 - math.prod(1 - confidence for confidence in by_call.values()), 3),
         struck=belief.struck,
+        revived=revived,
         critical=belief.critical,
         news_until=first.said_at + timedelta(days=days) if (days := belief.relation.news_days) else None,
-        reason=belief.reason,
+        reason="What had ended it was forgotten" if revived else belief.reason,
         agent=first.agent,
         record_id=next(iter(belief.records), first.record_id),
         claim_ids=tuple(claim.id for claim in belief.claims),
@@ -131,7 +133,7 @@ def _promises(claims: Sequence[Claim]) -> tuple[Promise, ...]:
     for claim in claims:
         if claim.amends:
             for said in made:
-                if said[0].id not in done_at and any(each.id == claim.amends for each in said):
+                if said[0].id not in done_at and any(each.id in (claim.amends, *claim.ends) for each in said):
                     done_at[said[0].id] = claim.said_at
                     waiting[said[0].relation].remove(said)
             continue

@@ -99,7 +99,13 @@ def _merged(turn: Turn, proposed: Sequence[Claim], relations: Relations) -> tupl
             # It keeps its id, which a host may already have seen as a fact's.
             dated = new if new.until else old
             claims[old.id] = replace(
-                new, id=old.id, ordinal=old.ordinal, on=dated.on, until=dated.until, switched=old.switched
+                new,
+                id=old.id,
+                ordinal=old.ordinal,
+                on=dated.on,
+                until=dated.until,
+                switched=old.switched,
+                revived=old.revived,
             )
         else:
             (added,) = numbered([new], after=claims.values())

@@ -17,7 +17,7 @@ from earmark_pipelines.redaction import WINDOW
 
 def ruled_on(claims: Sequence[Claim], relations: Relations) -> set[str]:
     """The ids of every claim in a fact or a promise that an operator has confirmed, struck out or closed."""
-    named = {claim.amends for claim in claims if claim.amends}
+    named = {each for claim in claims if claim.amends for each in (claim.amends, *claim.ends)}
     if not named:
         return set()
     found = beliefs(claims, relations)
@@ -60,7 +60,7 @@ def _merged(old: Sequence[Claim], kept: Sequence[Claim], new: Sequence[Claim]) -
             continue
         if twin := next((other for other in free if _same_words(claim, other) and other.state == claim.state), None):
             free.remove(twin)
-            claims.append(replace(claim, id=twin.id, ordinal=twin.ordinal))
+            claims.append(replace(claim, id=twin.id, ordinal=twin.ordinal, revived=twin.revived))
         else:
             claims += numbered([claim], after=[*old, *claims])
     return tuple(claims)

@@ -188,19 +188,22 @@ class Revision:
         belief.contenders = []
 
     def _amend(self, ruling: Claim) -> None:
-        """An operator's word is final. It does nothing once the belief that it names has been forgotten."""
-        belief = next((each for each in self.all if any(said.id == ruling.amends for said in each.claims)), None)
-        if belief is None or belief.ended_at:
-            return
-        if ruling.state != "holds":
-            belief.struck = True
-            self._close(belief, ruling, "Corrected by an operator")
-            return
-        for contender in list(belief.contenders):
-            contender.struck = True
-            self._close(contender, ruling, "An operator chose the other side")
-        belief.claims.append(ruling)
-        belief.questioned, belief.reason = False, "Confirmed by an operator"
+        """An operator's word is final, and outlives the claims that it was about."""
+        confirms, held = ruling.state in ("holds", "denied"), [each for each in self.all if not each.ended_at]
+        belief = next((each for each in held if any(said.id == ruling.amends for said in each.claims)), None)
+        wrong = [each for each in held if any(said.id in ruling.ends for said in each.claims)]
+        if belief:
+            wrong += belief.contenders if confirms else [belief]
+        for old in wrong:
+            old.struck = True
+            self._close(old, ruling, "An operator chose the other side" if confirms else "Corrected by an operator")
+        if confirms and belief:
+            belief.claims.append(ruling)
+        elif confirms and ruling.value:
+            new = Belief(ruling.subject, relation_named(ruling.relation, self._relations), ruling.aspect, [ruling])
+            belief = self._end(new) if new.negated else self._affirm(new)
+        if confirms and belief:
+            belief.questioned, belief.reason = False, "Confirmed by an operator"
 
     def _import(self, claim: Claim, record_id: str) -> None:
         last, belief = self._records.get(record_id, (None, None))

@@ -35,6 +35,7 @@ class Fact:
     last_said_at: datetime
     confidence: float
     struck: bool  # it was withdrawn as untrue, so it is no history either
+    revived: bool = False  # it holds only because what had ended it was forgotten
     critical: bool
     news_until: datetime | None  # until then it is in every primer
     reason: str | None

@@ -70,9 +70,9 @@ class Graph:
         return list(dict.fromkeys(self._of_claim[claim.id] for claim in turn.claims if claim.id in self._of_claim))
 
     def outdated_in(self, turn: Turn) -> list[Fact]:
-        """What the turn says is so, and no longer is."""
+        """What the turn says is so, and no longer is, or may not be."""
         asserted = (self._of_claim.get(claim.id) for claim in turn.claims if claim.state in ("holds", "denied"))
-        return [fact for fact in asserted if fact and fact.status == "historical"]
+        return [fact for fact in asserted if fact and (fact.status == "historical" or fact.revived)]
 
     def successors(self, fact: Fact) -> list[Fact]:
         """What holds in a historical fact's place."""

@@ -73,7 +73,8 @@ class Routing:
             return unique(stated(b, found.score, **found.why) for fact in facts for b in self._as_of_now(fact))
         if outdated:
             now = unique(stated(b) for fact in outdated for b in self.graph.successors(fact) or [fact])
-            return [replace(found, text=f"{found.text} (since changed: {'; '.join(each.text for each in now[:2])})")]
+            how = "may have changed" if all(fact.revived for fact in outdated) else "since changed"
+            return [replace(found, text=f"{found.text} ({how}: {'; '.join(each.text for each in now[:2])})")]
         return [found]
 
     def _may_be_told(self, item: Item) -> bool:

@@ -10,6 +10,7 @@ import typer
 from earmark.cli.common import AsJson, Caller, Config, DataDir, Url, client_for
 from earmark.cli.terminal import console, plain, print_table, printed_json
 from earmark.errors import EarmarkError
+from earmark.wire.verbs import Forgotten
 
 At = Annotated[str | None, typer.Option(help="As of this time (ISO 8601).", show_default="now")]
 
@@ -94,19 +95,20 @@ def forget(
     caller: Caller,
     memory_id: Annotated[str | None, typer.Option(help="Only this memory.")] = None,
     call_id: Annotated[str | None, typer.Option(help="Only this call.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what it would erase and change, and stop.")] = False,
     as_json: AsJson = False,
     data_dir: DataDir = None,
     config: Config = None,
     url: Url = None,
 ) -> None:
     """Erase a memory, a call, or with neither id the whole caller. It cannot be undone."""
-    target: dict[str, Any] = {"memory_id": memory_id, "call_id": call_id}
+    target: dict[str, Any] = {"memory_id": memory_id, "call_id": call_id, "dry_run": dry_run or None}
     with client_for(config, data_dir, url) as client:
         reply = client.forget(caller, **{name: value for name, value in target.items() if value is not None})
     if printed_json(reply, as_json):
         return
     if reply.callers or reply.calls or reply.records:
-        print_table("Erased", ("what", "count"), reply)
+        _print_receipt(reply)
     elif memory_id or call_id:
         console.print(f"That caller has no such {'memory' if memory_id else 'call'}, so nothing was changed.")
     else:
@@ -126,6 +128,18 @@ def sleep(
         reply = client.sleep(caller, at=at)
     if not printed_json(reply, as_json):
         print_table("Sleep", ("what", "count"), reply)
+
+
+def _print_receipt(receipt: Forgotten) -> None:
+    counts = {"callers": receipt.callers, "calls": receipt.calls, "records": receipt.records}
+    counts |= {"of which only in part": receipt.shortened} if receipt.shortened else {}
+    print_table("Would erase" if receipt.dry_run else "Erased", ("what", "count"), counts.items())
+    lists = {"Memories that go": receipt.erased, "Believed instead": receipt.changed, "Kept": receipt.kept}
+    for title, memories in lists.items():
+        print_table(title, ("kind", "memory"), ((m.kind + ", critical" * m.critical, m.text or m.id) for m in memories))
+    print_table("Turns", ("now", "afterwards"), ((turn.text, turn.left or "(erased)") for turn in receipt.turns))
+    if receipt.dry_run:
+        console.print("Nothing was changed.")
 
 
 def _read_turns(file: Path) -> Any:

@@ -85,8 +85,8 @@ class Client(_ClientBase):
     def inspect(self, caller: str, *, at: When = None) -> inspection.Inspection:
         return self._post("inspect", checked(verbs.Inspect, caller=caller, at=at), inspection.Inspection)
 
-    def forget(self, caller: str, **options: Unpack[ForgetOptions]) -> verbs.Receipt:
-        return self._post("forget", checked(verbs.Forget, caller=caller, **options), verbs.Receipt)
+    def forget(self, caller: str, **options: Unpack[ForgetOptions]) -> verbs.Forgotten:
+        return self._post("forget", checked(verbs.Forget, caller=caller, **options), verbs.Forgotten)
 
     def sleep(self, caller: str | None = None, *, at: When = None) -> verbs.SleepReport:
         return self._post("sleep", checked(verbs.Sleep, caller=caller, at=at), verbs.SleepReport)
@@ -172,8 +172,8 @@ class AsyncClient(_ClientBase):
     async def inspect(self, caller: str, *, at: When = None) -> inspection.Inspection:
         return await self._post("inspect", checked(verbs.Inspect, caller=caller, at=at), inspection.Inspection)
 
-    async def forget(self, caller: str, **options: Unpack[ForgetOptions]) -> verbs.Receipt:
-        return await self._post("forget", checked(verbs.Forget, caller=caller, **options), verbs.Receipt)
+    async def forget(self, caller: str, **options: Unpack[ForgetOptions]) -> verbs.Forgotten:
+        return await self._post("forget", checked(verbs.Forget, caller=caller, **options), verbs.Forgotten)
 
     async def sleep(self, caller: str | None = None, *, at: When = None) -> verbs.SleepReport:
         return await self._post("sleep", checked(verbs.Sleep, caller=caller, at=at), verbs.SleepReport)

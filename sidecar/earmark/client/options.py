@@ -34,6 +34,7 @@ class ForgetOptions(TypedDict, total=False):
 
     memory_id: str
     call_id: str
+    dry_run: bool
 
 
 class FeedbackOptions(TypedDict, total=False):

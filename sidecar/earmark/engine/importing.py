@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
-from itertools import count
+from itertools import count, pairwise
 
 from earmark.engine.policies import TenantRules
 from earmark.errors import EarmarkError
@@ -11,6 +11,7 @@ from earmark.store.journal import OpenCall
 from earmark.wire import verbs
 from earmark.wire.base import Prosody
 from earmark_pipelines.claims import Claim, imported, retraction
+from earmark_pipelines.forgetting.cuts import unasked
 from earmark_pipelines.intake.admission import Admission, Audit, Recent
 from earmark_pipelines.intake.exclusions import recent_on_reopening
 from earmark_pipelines.records import Call, ToolUse, Turn, positional_id
@@ -85,9 +86,11 @@ def without_duplicates(admission: Admission, request: verbs.Remember, stored: li
 
 def without_forgotten(admission: Admission, turn_ids: set[str]) -> Admission:
     """They go only after intake, since redaction reads the other turns by them."""
+    answers = {answer.record.id for asked, answer in pairwise(admission.added) if asked.record.turn_id in turn_ids}
+    kept = (entry for entry in admission.added if entry.record.turn_id not in turn_ids)
     return replace(
         admission,
-        added=[entry for entry in admission.added if entry.record.turn_id not in turn_ids],
+        added=[replace(e, record=unasked(e.record), vectors=None) if e.record.id in answers else e for e in kept],
         audits=[Audit(a.turn_id, "forgotten") if a.turn_id in turn_ids else a for a in admission.audits],
     )
 

@@ -9,6 +9,7 @@ from earmark.engine import inspecting, recalling, views
 from earmark.engine.activity import Happening
 from earmark.engine.after_call import AfterCall
 from earmark.engine.feedback import Verdict, take_feedback
+from earmark.engine.forgetting import Forgetting
 from earmark.engine.importing import (
     claims_of,
     recent_before,
@@ -27,9 +28,9 @@ from earmark.wire.consent import SWITCHES, ConsentState, SetConsent
 from earmark.wire.feedback import Feedback, FeedbackReceipt
 from earmark.wire.inspection import Inspection
 from earmark_pipelines.consent import Refused
+from earmark_pipelines.forgetting.cuts import as_cut
 from earmark_pipelines.intake.admission import Admission, Audit
 from earmark_pipelines.persona.senses import with_stances
-from earmark_pipelines.recall.lookup import find, records_behind
 from earmark_pipelines.recall.quoting import estimate_tokens
 from earmark_pipelines.records import Call, Considered
 
@@ -79,19 +80,19 @@ class Verbs:
     async def inspect(self, tenant: str, request: verbs.Inspect) -> Inspection:
         return await self._threads.bulk(self._inspect, tenant, request)
 
-    async def forget(self, tenant: str, request: verbs.Forget, by: str | None = None) -> verbs.Receipt:
+    async def forget(self, tenant: str, request: verbs.Forget, by: str | None = None) -> verbs.Forgotten:
         """`by` is the id of the key that asks."""
-        memories, call_id = None, request.call_id and await self._services.call_id(tenant, request.call_id)
-        if request.memory_id is not None:
-            memories = await self._threads.read(self._records_behind, tenant, request.caller, request.memory_id)
-        erased = await self._threads.write(
-            self._store.erasure.forget, tenant, request.caller, call_id=call_id, memories=memories, by=by
-        )
-        if erased.caller_id:
-            await self._switchboard.erased(tenant, erased.caller_id)
-            self._services.activity.publish(Happening("forgot", tenant, erased.caller_id))
+        call_id = request.call_id and await self._services.call_id(tenant, request.call_id)
+        forgetting = Forgetting(self._services, tenant, request, call_id)
+        preview = await self._threads.bulk(forgetting.preview)
+        if request.dry_run:
+            return preview
+        receipt, caller_id = await self._threads.write(forgetting.erase, by)
+        if caller_id:
+            await self._switchboard.erased(tenant, caller_id)
+            self._services.activity.publish(Happening("forgot", tenant, caller_id))
         self._after_call.wake()
-        return verbs.Receipt(callers=erased.callers, calls=len(erased.calls), records=erased.records)
+        return receipt
 
     async def sleep(self, tenant: str, request: verbs.Sleep) -> verbs.SleepReport:
         if request.caller:
@@ -144,7 +145,7 @@ class Verbs:
     def _admit(self, tenant: str, request: verbs.Remember, call: Call) -> Admission:
         found = self._store.journal.find(tenant, request.caller, call.call_id)
         stored = found.turns if found else []
-        turns = turns_of(request, found.call if found else call, stored)
+        turns = as_cut(turns_of(request, found.call if found else call, stored), stored)
         for_all, own = self._store.consent.refused(tenant, request.caller)
         if Refused.MEMORY in for_all | own:
             return Admission(audits=[Audit(turn.turn_id, "no_consent") for turn in turns])
@@ -162,16 +163,6 @@ class Verbs:
         admission = self._services.admit(tenant, caller, heard, call.language, recent)
         imported = claims_of(request, call.started_at, self._services.policies.of(tenant), known)
         return replace(without_duplicates(without_forgotten(admission, forgotten), request, stored), imported=imported)
-
-    def _records_behind(self, tenant: str, name: str, memory_id: str) -> list[str]:
-        """To forget a belief is to forget every turn that said it, or search would still find the words."""
-        if caller := self._store.caller_named(tenant, name):
-            with self._services.memories.of(caller) as memory:
-                if item := find(memory, memory_id):
-                    return records_behind(memory, item)
-                if matter := next((each for each in memory.matters() if each.id == memory_id), None):
-                    return matter.record_ids
-        return [memory_id]
 
     def _primer_of(self, caller: Caller, call_id: str, number: int | None) -> Sequence[Considered]:
         with self._services.memories.of(caller) as memory:

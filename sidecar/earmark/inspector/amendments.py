@@ -10,6 +10,7 @@ from earmark.inspector.shapes import Amend
 from earmark.store.callers import new_id
 from earmark_pipelines.claims import Claim, State, imported
 from earmark_pipelines.factual import Beliefs, Fact, Promise
+from earmark_pipelines.factual.rulings import standing_alone
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.records import Call
 
@@ -27,12 +28,13 @@ def _amend(services: Services, tenant: str, request: Amend) -> str:
     if caller is None:
         raise EarmarkError("not_found", "Nothing is remembered of that caller.", 404)
     with services.memories.of(caller) as memory:
-        target = _target(memory.graph().beliefs, request)
+        believed, known = memory.graph().beliefs, list(memory.claims)
+        target = _target(believed, request)
         # A call's own clock may run ahead of the server's.
         at = max(datetime.now(UTC), memory.claims[-1].said_at + timedelta(milliseconds=1))
     record_id = f"operator-{new_id()}"
     ruling = Claim(id=new_id(), kind=target.kind, relation="", value="", said_at=at, record_id=record_id)
-    claims = [replace(ruling, amends=target.id, state=STATES[request.action])]
+    claims = [standing_alone(replace(ruling, amends=target.id, state=STATES[request.action]), believed, known)]
     if request.value and isinstance(target, Fact):
         value = services.policies.of(tenant).intake.sanitise(request.value.strip())
         slot = {"subject": target.subject, "relation": target.relation}

@@ -35,7 +35,7 @@ async def inspect(body: verbs.Inspect, request: Request) -> inspection.Inspectio
 
 
 @router.post("/forget")
-async def forget(body: verbs.Forget, request: Request) -> verbs.Receipt:
+async def forget(body: verbs.Forget, request: Request) -> verbs.Forgotten:
     """Erase one memory, one call, or with neither id the whole caller, which takes an admin key."""
     if body.memory_id is None and body.call_id is None:
         require_admin(request, "forget a whole caller")

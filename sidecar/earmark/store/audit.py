@@ -8,7 +8,7 @@ copy of the log that was kept elsewhere.
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, NotRequired, TypedDict, Unpack
+from typing import Any, Literal, NotRequired, TypedDict, Unpack
 
 import orjson
 from sqlalchemy import Connection, func, insert, select, update
@@ -43,6 +43,8 @@ class Details(TypedDict, total=False):
     calls: list[str]
     records: list[str]
     reworded: list[str]  # records that a later turn showed to hold part of a secret
+    cuts: list[dict[str, Any]]  # where turns that were kept lost words
+    revived: list[str]  # claims that became the latest again
     tombstones: list[str]  # so that a restored ledger refuses the same calls
     moved: list[str]  # calls
     to: str  # a caller

@@ -1,7 +1,8 @@
 """Forgetting. Each erasure is one transaction, and takes with it whatever was derived or queued."""
 
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from typing import Unpack
 
 from sqlalchemy import Connection, delete, func, insert, select, true
@@ -11,17 +12,18 @@ from earmark.store import audit, tombstones
 from earmark.store.callers import Caller, Callers
 from earmark.store.database import Database
 from earmark.store.live_calls import is_live, mark_forgotten
-from earmark.store.questions import drop_questions
 from earmark.store.records import Records, erase_calls
+from earmark.store.rewriting import drop_questions, make_cuts, mark_revived, replace_imported
 from earmark.store.schema import callers, calls, open_calls, outbox, records, tenants
 from earmark.store.vault import Vault
+from earmark_pipelines.forgetting.plan import Plan
 
 
 @dataclass(frozen=True, slots=True)
 class Erased:
     callers: int = 0
     calls: list[str] = field(default_factory=list)
-    records: int = 0
+    records: int = 0  # whole or in part
     caller_id: str | None = None
 
 
@@ -38,19 +40,27 @@ class Erasure:
         *,
         call_id: str | None = None,
         memories: list[str] | None = None,
+        planned: Callable[[Caller], Plan] = lambda _: Plan(),
         by: str | None = None,
     ) -> Erased:
-        """The given memories, else the given call, else the whole caller. `by` is the id of the key that asked."""
+        """The given memories, else the given call, else the whole caller. `by` is the id of the key that asked.
+
+        `planned` is asked once nobody else can write. Its records are added to `memories`.
+        """
         with self._database.write() as sql:
             caller = self._callers.named(sql, tenant, name)
             if caller is None:
                 return Erased()
             whole: list[str] = []
             ended: list[str] = []
+            plan = planned(caller)
+            replace_imported(sql, caller, plan.rulings)
+            mark_revived(sql, caller, plan.revived)
             if memories is not None:
-                marks = tombstones.of_turns(sql, self._vault, caller, memories)
-                drop_questions(sql, caller, memories)
-                gone = Records.erase(sql, caller, records.c.id.in_(memories))
+                doomed = [*memories, *plan.erased, *make_cuts(sql, caller, plan.cuts)]
+                marks = tombstones.of_turns(sql, self._vault, caller, [*doomed, *(cut.id for cut in plan.cuts)])
+                drop_questions(sql, caller, doomed)
+                gone = Records.erase(sql, caller, records.c.id.in_(doomed))
             elif call_id is not None:
                 named = calls.c.digest == self._vault.digest("call", tenant, call_id)
                 marks = tombstones.of_calls(sql, self._vault, caller, named)
@@ -60,9 +70,11 @@ class Erasure:
                 whole, (ended, gone) = [caller.id], erase_caller(sql, caller)
             mark_forgotten(sql, ended)
             tombstones.lay(sql, tenant, marks)
-            self._log(sql, "forget", caller, callers=whole, calls=ended, records=gone, tombstones=marks, by=by)
+            details = audit.Details(callers=whole, calls=ended, records=gone, tombstones=marks, by=by)
+            details |= {"cuts": [asdict(cut) for cut in plan.cuts], "revived": list(plan.revived)}
+            self._log(sql, "forget", caller, **details)
         self._database.scrub()
-        return Erased(len(whole), ended, len(gone), caller.id)
+        return Erased(len(whole), ended, len({*gone, *(cut.id for cut in plan.cuts)}), caller.id)
 
     def forget_tenant(self, tenant: str, *, by: str | None = None) -> tuple[Erased, list[str]]:
         """Its keys, switches and learned weights go too. Also gives the ids of its callers."""
@@ -119,7 +131,7 @@ class Erasure:
         return len(rows)
 
     def _log(self, sql: Connection, action: audit.Action, whose: Caller, **details: Unpack[audit.Details]) -> None:
-        if details.get("callers") or details.get("calls") or details.get("records"):
+        if any(details.get(erased) for erased in ("callers", "calls", "records", "cuts")):
             details["caller"] = whose.id
             audit.record(sql, self._vault, action, whose.tenant, **details)
 

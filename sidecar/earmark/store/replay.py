@@ -9,11 +9,14 @@ from earmark.store.callers import Caller, Callers
 from earmark.store.consent import set_switches
 from earmark.store.erasure import erase_caller, erase_tenant
 from earmark.store.moves import merge_callers, move_calls
-from earmark.store.questions import drop_questions
 from earmark.store.records import Records, erase_calls
+from earmark.store.rewriting import claims_of, drop_questions, make_cuts, mark_revived, replace_imported
 from earmark.store.schema import api_keys, calls, records, tenants
 from earmark.store.vault import Vault
 from earmark_pipelines.consent import Refused
+from earmark_pipelines.factual import load_relations
+from earmark_pipelines.factual.rulings import completed
+from earmark_pipelines.forgetting.cuts import Cut
 
 IDS_PER_STATEMENT = 5000
 
@@ -38,7 +41,10 @@ def replay(sql: Connection, vault: Vault, later: Iterable[audit.Line]) -> int:
 
 def _apply(sql: Connection, callers: Callers, event: audit.Event) -> None:
     tombstones.lay(sql, event["tenant"], event.get("tombstones", []))
+    misfits: list[str] = []
     match event["action"]:
+        case "forget":
+            misfits = _rewrite(sql, callers, event)
         case "tenant_erased":
             erase_tenant(sql, event["tenant"])
         case "key_revoked" | "key_rotated":
@@ -54,7 +60,8 @@ def _apply(sql: Connection, callers: Callers, event: audit.Event) -> None:
             if merged := callers.with_id(sql, event["caller"] or ""):
                 merge_callers(sql, merged, _receiver(sql, callers, event))
     # The log does not hold a reworded turn's new words, and its old ones must not come back.
-    for owner, ids in _by_owner(sql, callers, records, [*event.get("records", ()), *event.get("reworded", ())]):
+    doomed = [*event.get("records", ()), *event.get("reworded", ()), *misfits]
+    for owner, ids in _by_owner(sql, callers, records, doomed):
         if event["action"] == "forget":
             drop_questions(sql, owner, ids)
         Records.erase(sql, owner, records.c.id.in_(ids))
@@ -65,6 +72,24 @@ def _apply(sql: Connection, callers: Callers, event: audit.Event) -> None:
     for caller_id in event.get("callers", ()):
         if caller := callers.with_id(sql, caller_id):
             erase_caller(sql, caller)
+
+
+def _rewrite(sql: Connection, callers: Callers, event: audit.Event) -> list[str]:
+    """What a `forget` did to the records that it kept. Gives the turns whose words were different then."""
+    if event.get("callers"):
+        return []
+    cuts = [Cut(**cut) for cut in event.get("cuts", ())]
+    touched = [*event.get("records", ()), *(cut.id for cut in cuts)]
+    owners = [
+        callers.with_id(sql, event.get("caller") or ""),
+        *(o for o, _ in _by_owner(sql, callers, records, touched)),
+    ]
+    misfits = []
+    for owner in {owner.id: owner for owner in owners if owner}.values():
+        replace_imported(sql, owner, completed(claims_of(sql, owner), load_relations()))
+        mark_revived(sql, owner, event.get("revived", ()))
+        misfits += make_cuts(sql, owner, cuts)
+    return misfits
 
 
 def _receiver(sql: Connection, callers: Callers, event: audit.Event) -> Caller:

@@ -109,10 +109,11 @@ class Forget(Sent):
     caller: Id
     memory_id: Id | None = None
     call_id: Id | None = None
+    dry_run: bool = Field(default=False, description="Say what it would erase and change, and do nothing.")
 
     @model_validator(mode="after")
     def _one_clear_target(self) -> Self:
-        targets = self.model_fields_set - {"caller"}
+        targets = self.model_fields_set - {"caller", "dry_run"}
         if nulls := [name for name in targets if getattr(self, name) is None]:
             raise ValueError(f"{nulls[0]} is null; give an id, or leave it out to forget the whole caller")
         if len(targets) > 1:
@@ -124,6 +125,30 @@ class Receipt(Answered):
     callers: int
     calls: int
     records: int = Field(description="Turns of both sides, and imported facts.")
+
+
+class Affected(Answered):
+    id: str
+    kind: str
+    text: str | None = Field(description="Null once it has been erased.")
+    critical: bool
+
+
+class AffectedTurn(Answered):
+    id: str
+    text: str
+    left: str | None = Field(description="Null if it goes whole.")
+
+
+class Forgotten(Receipt):
+    """In each list of memories, the critical ones come first."""
+
+    shortened: int = Field(default=0, description="Those of the records that lose only a part.")
+    dry_run: bool = False
+    erased: list[Affected] = Field(default=[], description="Facts, promises, lessons, feelings and traits.")
+    changed: list[Affected] = Field(default=[], description="What is believed instead.")
+    kept: list[Affected] = Field(default=[], description="They have another source, or only share the fact's words.")
+    turns: list[AffectedTurn] = Field(default=[], description="In a dry run with a memory_id.")
 
 
 class Sleep(Sent):
