@@ -111,6 +111,34 @@ def test_forgetting_a_caller_asks_first(visit, client, say, caller):
     assert "Leeds" not in page.content()
 
 
+def test_an_erasure_lists_what_will_go_and_what_will_be_believed_and_gives_a_receipt(visit, client, say, caller):
+    say("I live in Leeds.", on="2025-03-01T09:00:00Z")
+    say("I live in York.", "I'm allergic to penicillin.", on="2025-03-01T15:30:00Z")
+    page = visit()
+    show(page, "List", "Control")
+    page.locator("#control li", has_text="15:30").get_by_role("button", name="Forget call").click()
+    dialog = page.get_by_role("dialog", name="15:30")
+    going = dialog.get_by_role("region", name="Will be erased").get_by_role("listitem")
+    expect(going).to_have_text(["critical Is allergic to penicillin", "Lives in York"])
+    expect(dialog.get_by_role("region", name="Will be believed")).to_contain_text("Lives in Leeds (unconfirmed)")
+    assert len(client.inspect(caller).calls) == 2
+    agree(page, "Forget")
+    receipt = page.get_by_role("dialog", name="Receipt")
+    expect(receipt).to_contain_text("Erased 1 call, 2 memories, 2 whole turns or records.")
+    expect(receipt.get_by_role("region", name="Now believed")).to_contain_text("Lives in Leeds (unconfirmed)")
+    agree(page, "Done")
+    assert [fact.text for fact in client.inspect(caller).facts] == ["Lives in Leeds (unconfirmed)"]
+
+    memory = page.get_by_role("switch", name="memory")
+    memory.click()
+    expect(page.get_by_role("region", name="Will be erased")).to_contain_text("Leeds")
+    agree(page, "Turn off")
+    expect(receipt).to_contain_text("Erased 1 call, 1 memory")
+    agree(page, "Done")
+    expect(memory).not_to_be_checked()
+    assert not client.inspect(caller).calls
+
+
 def test_markup_in_a_callers_words_stays_text(visit, client, caller):
     name = f"{caller} {MARKUP}"
     client.remember(name, [{"speaker": "caller", "text": f"My shoulder hurts {MARKUP}", "name": MARKUP}], wait=True)

@@ -2,9 +2,10 @@
 
 import { post, request } from "./api.js";
 import { ask, button, h, toast } from "./dom.js";
+import { forgetMemory } from "./erasing.js";
 import { counted } from "./format.js";
 import { isOver } from "./memory.js";
-import { goTo, refresh, state } from "./state.js";
+import { refresh, state } from "./state.js";
 
 async function amend(memory, action, value) {
   await request("inspector/amend", { caller: state.caller, memory_id: memory.id, action, value });
@@ -19,7 +20,9 @@ async function closeMatter(matter, status) {
 async function correct(fact) {
   const text = `“${fact.text}” becomes history, and your value takes its place.`;
   const value = await ask({ title: "Correct this fact", text, action: "Correct", value: fact.value });
-  if (value && value !== fact.value) await amend(fact, "correct", value);
+  if (!value || value === fact.value) return;
+  await amend(fact, "correct", value);
+  toast(`Corrected “${fact.value}” to “${value}”.`);
 }
 
 async function strike(fact) {
@@ -31,24 +34,6 @@ async function confirmFact(fact) {
   const text = `“${fact.text}” stands, and whatever disputes it becomes history.`;
   if (await ask({ title: "Settle this dispute?", text, action: "Settle" })) await amend(fact, "confirm");
 }
-
-async function forget(title, text, which) {
-  const { caller } = state;
-  if (!(await ask({ title, text: `${text} This can't be undone.`, action: "Forget", tone: "danger" }))) return;
-  const receipt = await post("forget", { caller, ...which });
-  toast(`Forgot ${counted(receipt.records, "record")}.`);
-  goTo(null);
-  await refresh();
-}
-
-export const forgetCaller = () =>
-  forget(`Forget ${state.caller}?`, "Every call and memory is erased, and their key is destroyed.", {});
-
-export const forgetCall = (call) =>
-  forget("Forget this call?", "Its turns are erased, with all that was learned from them.", { call_id: call.call_id });
-
-const forgetMemory = (memory) =>
-  forget("Forget this memory?", `“${memory.text}” is erased, with the turns that said it.`, { memory_id: memory.id });
 
 export async function sleep() {
   const report = await post("sleep", { caller: state.caller });
@@ -64,6 +49,7 @@ export async function exportCaller() {
   const href = URL.createObjectURL(await reply.blob());
   h("a", { href, download: "earmark-export.json" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  toast("Exported as earmark-export.json.");
 }
 
 /** The buttons that change one memory. */

@@ -1,10 +1,11 @@
 // What needs an operator, and the switches and buttons for one caller.
 
-import { exportCaller, forgetCall, forgetCaller, rulingsOn, sleep } from "./actions.js";
+import { exportCaller, rulingsOn, sleep } from "./actions.js";
 import { post } from "./api.js";
 import { linkTo } from "./detail.js";
-import { $, ask, button, chip, empty, fill, h, reporting } from "./dom.js";
-import { counted, day } from "./format.js";
+import { $, ask, button, chip, empty, fill, h, reporting, toast } from "./dom.js";
+import { forgetCall, forgetCaller, turnMemoryOff } from "./erasing.js";
+import { counted, dayAndTime } from "./format.js";
 import { isOver, statusChips } from "./memory.js";
 import { on, refresh, state } from "./state.js";
 
@@ -28,10 +29,13 @@ async function readConsent(changes = {}) {
 
 async function flip(name, event) {
   event.preventDefault(); // the switch shows what the sidecar says, and not what was clicked
-  const text = "What it covers is deleted for this caller, and this can't be undone.";
-  const turningOff = { title: `Turn off ${name}?`, text, action: "Turn off", tone: "danger" };
-  if (consent[name] && !(await ask(turningOff))) return;
-  await readConsent({ [name]: !consent[name] });
+  const turningOn = !consent[name];
+  if (name === "memory" && !turningOn) return turnMemoryOff().then(() => readConsent());
+  const text = `All that it covers (${SWITCHES[name].toLowerCase()}) is deleted for this caller, and this can't be undone.`;
+  const turningOff = { title: `Turn off ${name}?`, text: `${text} Their words stay.`, action: "Turn off", tone: "danger" };
+  if (!turningOn && !(await ask(turningOff))) return;
+  await readConsent({ [name]: turningOn });
+  toast(turningOn ? `Turned on ${name}.` : `Turned off ${name}, and deleted what it covered.`);
   await refresh();
 }
 
@@ -63,7 +67,8 @@ function lesson(memory) {
 }
 
 function call(stored) {
-  const about = h("span", day(stored.started_at), h("span.hint", counted(stored.turns.length, "turn")));
+  const hint = h("span.hint", `${counted(stored.turns.length, "turn")}, ${stored.call_id}`);
+  const about = h("span", dayAndTime(stored.started_at), hint);
   const forget = state.overview.admin && button("Forget call", () => forgetCall(stored), "small.quiet");
   const lines = stored.summary.map((line) => h("p.hint", `${PARTS[line.part]}: ${line.text}`));
   const summary = lines.length > 0 && h("details", { "data-key": stored.call_id }, h("summary", "Summary"), lines);

@@ -61,19 +61,28 @@ export function reporting(work) {
   };
 }
 
-/** Resolves to false if cancelled. Otherwise to what was typed, if there is a `value` to edit, or else to true. */
-export function ask({ title, text, action, tone = "primary", value }) {
+/** Resolves to whether it was closed with a yes. */
+function modal({ title, text, details }, input, buttons) {
   const dialog = $("question");
-  const input = value !== undefined && h("input", { "aria-label": title, value, required: true, maxlength: 256 });
-  const cancel = button("Cancel", () => dialog.close(), "quiet");
-  const buttons = h("div.row", cancel, h(`button.${tone}`, { value: "yes" }, action));
-  fill(dialog, h("form", { method: "dialog" }, h("h2", { id: "question-title" }, title), h("p", text), input, buttons));
+  const lists = details?.some(Boolean) && h("div.listing", { tabindex: 0 }, details);
+  const heading = h("h2", { id: "question-title" }, title);
+  fill(dialog, h("form", { method: "dialog" }, heading, h("p", text), lists, input, h("div.row", buttons)));
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.onclose = () => {
-      resolve(dialog.returnValue === "yes" && (input ? input.value : true));
+      resolve(dialog.returnValue === "yes");
       dialog.replaceChildren();
     };
   });
 }
+
+/** Resolves to false if cancelled. Otherwise to what was typed, if there is a `value` to edit, or else to true. */
+export async function ask({ action, tone = "primary", value, ...content }) {
+  const attributes = { "aria-label": content.title, value, required: true, maxlength: 256 };
+  const input = value !== undefined && h("input", attributes);
+  const buttons = [button("Cancel", () => $("question").close(), "quiet"), h(`button.${tone}`, { value: "yes" }, action)];
+  return (await modal(content, input, buttons)) && (input ? input.value : true);
+}
+
+export const tell = (content) => modal(content, null, h("button.primary", "Done"));
