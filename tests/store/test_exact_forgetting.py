@@ -171,6 +171,22 @@ def test_a_yes_goes_with_its_question(ada):
     assert ada.texts() == ["And to eggs?", "No."]
 
 
+def test_an_answer_to_something_else_stays(ada):
+    ada.call(0, "A: Shall I book Friday?", ("Yes, I live in Bath.", BATH))
+    ada.forget("Bath")
+    assert ada.texts() == ["Shall I book Friday?", f"Yes, {GONE}."]
+
+
+@pytest.mark.parametrize(
+    ("relation", "value", "other"), [("home", "York", "New York"), ("allergy", "nuts", "pine nuts")]
+)
+def test_another_value_that_shares_a_word_stays(ada, relation, value, other):
+    for day, each in enumerate([value, other]):
+        ada.call(day, (f"It's {each}.", {"relation": relation, "value": each}))
+    ada.forget(ada.believed().facts[0].text)
+    assert (ada.texts()[-1], [fact.value for fact in ada.believed().facts]) == (f"It's {other}.", [other])
+
+
 def test_a_dose_goes_with_its_medicine(ada):
     medicine, dose = {"relation": "medication", "value": "metformin"}, {"relation": "dose", "value": "500 mg"}
     ada.call(0, ("I take metformin.", medicine), ("It's 500 mg.", dose | {"aspect": "metformin"}), BOTH)

@@ -24,7 +24,7 @@ class Excision:
         relation, facts = relation_named(fact.relation, memory.relations), memory.graph().beliefs.facts
         same = {claim for other in facts if _restates(other, fact, relation) for claim in other.claim_ids}
         values = {claim.value for claim in memory.claims if claim.id in same and claim.value and not claim.generic}
-        self.claim_ids = same | set(self._bound_up(facts, values))
+        self.claim_ids = same | set(self._bound_up([other for other in facts if other.id not in same], values))
         details = [claim.value for claim in memory.claims if claim.id in self.claim_ids and claim.id not in same]
         self.trace = Trace(fact.subject, relation, values or [fact.value], self._proper_names(same), details)
 
@@ -46,20 +46,20 @@ class Excision:
             or not any(sentence.startswith(claim.value) for sentence in sentences(turn.text))
         }
 
-    def _bound_up(self, facts: Sequence[Fact], values: Collection[str]) -> Iterator[str]:
+    def _bound_up(self, others: Sequence[Fact], values: Collection[str]) -> Iterator[str]:
         """The claims that ended it, and those that are of it, as a dose is of a medicine."""
-        people, keys = Acquaintances(self._memory.claims), set(map(key_of, values))
-        stated = {claim for fact in facts for claim in fact.claim_ids}
+        fact, people, keys = self._fact, Acquaintances(self._memory.claims), set(map(key_of, values))
+        stated = {claim for other in others for claim in other.claim_ids}
+        # What ended another fact must stay, or that one would hold again.
+        over = {(other.relation, key_of(other.value)) for other in others if other.subject == fact.subject}
         for claim in self._memory.claims:
-            if claim.kind == "fact" and people.subject_of(claim) == self._fact.subject:
-                named = claim.value and claim.id not in stated and any(key_of(claim.value) <= key for key in keys)
-                # What ended another fact must stay, or that one would hold again.
-                ends_another = named and any(
-                    other.relation == claim.relation != self._fact.relation and key_of(other.value) in keys
-                    for other in facts
-                )
-                if (named and not ends_another) or (claim.aspect and key_of(claim.aspect) in keys):
-                    yield claim.id
+            if claim.kind != "fact" or not claim.value or fact.negated or people.subject_of(claim) != fact.subject:
+                continue
+            key = key_of(claim.value)
+            ended_it = claim.id not in stated and (claim.relation, key) not in over and any(key <= k for k in keys)
+            is_of_it = claim.aspect and key_of(claim.aspect) in keys
+            if ended_it or (is_of_it and (claim.relation != "dose" or fact.relation == "medication")):
+                yield claim.id
 
     def _on_topic(self, call: Sequence[Turn]) -> set[int]:
         found: set[int] = set()
@@ -117,6 +117,6 @@ def _restates(other: Fact, fact: Fact, relation: Relation) -> bool:
     if any(getattr(other, name) != getattr(fact, name) for name in ("subject", "relation", "aspect", "negated")):
         return False
     one, two = key_of(fact.value), key_of(other.value)
-    if one == two or fact.critical or other.critical or relation.numeric:
+    if one == two or fact.critical or other.critical or not relation.free_text:
         return one == two
     return one < two or two < one or any(one & two & stems(" ".join(names)) for names in relation.rivals)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.derived import Derived
+from earmark_pipelines.episodes import is_episode
 from earmark_pipelines.factual import Beliefs, Fact, Promise, beliefs
 from earmark_pipelines.factual.acquaintances import Acquaintances
 from earmark_pipelines.factual.rulings import completed
@@ -54,7 +55,7 @@ def for_memory(memory: WorkingSet, memory_id: str) -> Plan:
     for cut in excision.cuts():
         turn = memory.turns[cut.id]
         left, spoke_of_it = after_cut(turn, cut, people), "text" in cut.masks or len(cut.keeps) < len(turn.claims)
-        if left and (left.claims or content_words(left.text) or not spoke_of_it):
+        if left and (left.claims or is_episode(left) or content_words(left.text) or not spoke_of_it):
             cuts.append(cut)
         else:
             erased.append(cut.id)
