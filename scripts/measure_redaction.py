@@ -6,11 +6,18 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
-from earmark_pipelines.directives import is_instruction, off_the_record
-from earmark_pipelines.redaction import CATEGORIES, Line, Redactor, in_uncovered_language
+from earmark_models.analyser import OnnxAnalyser
+from earmark_models.cache import default_cache_dir
+from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
+from earmark_pipelines.factual import Extractor, load_relations
+from earmark_pipelines.intake.intake import Intake
+from earmark_pipelines.records import Turn
+from earmark_pipelines.redaction import CATEGORIES, Line, Redactor
 
+NOW = datetime(2026, 3, 10, tzinfo=UTC)
 PRESIDIO_LABELS = {
     "CREDIT_CARD": "card",
     "IBAN_CODE": "iban",
@@ -92,26 +99,27 @@ def harper_valley(data: Path) -> Iterator[list[Line]]:
         yield [Line(part["speaker_role"], part["human_transcript"]) for part in json.loads(path.read_text("utf-8"))]
 
 
-def measure_conversations(name: str, calls: Iterator[list[Line]], show: bool) -> None:
+def measure_conversations(name: str, calls: Iterator[list[Line]], intake: Intake, show: bool) -> None:
+    """Through intake, as a sidecar would store them."""
     counts, categories = Counter[str](), Counter[str]()
     for call in calls:
-        for line, result in zip(call, Redactor().redact(call), strict=True):
-            flags = {
-                "changed": result.text != line.text,
-                "off the record": off_the_record(line.text) is not None,
-                "instruction": is_instruction(line.text),
-                "other language": in_uncovered_language(line.text),
-            }
+        turns = [
+            Turn(
+                id=str(at), call_id="", turn_id=str(at), position=at, said_at=NOW, speaker=line.speaker, text=line.text
+            )
+            for at, line in enumerate(call, 1)
+        ]
+        admission = intake.admit(turns, "en")
+        stored = {entry.record.id: entry.record for entry in admission.added}
+        for turn, audit in zip(turns, admission.audits, strict=True):
+            kept = stored.get(turn.id)
+            flags = {"redacted": audit.findings, "instruction": kept and kept.instruction, str(audit.refusal): not kept}
             raised = [flag for flag, is_raised in flags.items() if is_raised]
             counts.update(["turns", *raised])
-            categories.update({finding.category for finding in result.findings})
+            categories.update({finding.category for finding in audit.findings})
             if show and raised:
-                print(f"  {', '.join(raised)}: {line.text!r} -> {result.text!r}")
-    print(
-        f"{name}: {counts['changed']} of {counts['turns']} turns changed ({counts['changed'] / counts['turns']:.2%}) "
-        f"{dict(categories)}; off the record {counts['off the record']}; instructions {counts['instruction']}; "
-        f"other language {counts['other language']}"
-    )
+                print(f"  {', '.join(raised)}: {turn.text!r} -> {kept and kept.text!r}")
+    print(f"{name}: {dict(counts)}; redacted as {dict(categories)}")
 
 
 def main() -> None:
@@ -123,8 +131,10 @@ def main() -> None:
     if missing := [name for name in ("presidio", *corpora) if not (arguments.data / name).is_dir()]:
         parser.error(f"{arguments.data} has no {', '.join(missing)}")
     measure_presidio(arguments.data, arguments.show)
+    embedder = OnnxEmbedder(DEFAULT_MODEL, default_cache_dir())
+    intake = Intake(Redactor(), embedder, Extractor(OnnxAnalyser(), embedder, load_relations()))
     for name, read in corpora.items():
-        measure_conversations(name, read(arguments.data), arguments.show)
+        measure_conversations(name, read(arguments.data), intake, arguments.show)
 
 
 if __name__ == "__main__":

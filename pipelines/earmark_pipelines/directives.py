@@ -3,13 +3,15 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from earmark_pipelines.records import Turn
 from earmark_pipelines.redaction.lines import LANGUAGES
-from earmark_pipelines.redaction.vocabulary import fold
+from earmark_pipelines.redaction.vocabulary import fold, vocabulary
+from earmark_pipelines.words import content_words, terms
 
 _PART = re.compile(r"\{([a-z_]+)\}")
 _WORD = re.compile(r"[^\W_]+(?:'[a-z]+)?")
@@ -42,12 +44,16 @@ class OffTheRecord:
     topic: str | None  # the X of "forget what I said about X"
     refers_back: bool  # it means the caller's previous turn
     refers_forward: bool = False  # it means the caller's next turn: "can I tell you something off the record?"
-    whole_call: bool = False  # it means all that was said so far in this call
+    whole_call: bool = False  # it means all of this call, before and after
+    rest_of_call: bool = False
 
 
 def off_the_record(text: str) -> OffTheRecord | None:
     """The caller's wish that something be left out of memory, if the turn holds one."""
     folded = fold(text)
+    for found in _addressed("keep_out_the_rest", folded):
+        before = off_the_record(text[: found.start()]) or OffTheRecord(None, refers_back=False)
+        return replace(before, refers_forward=False, rest_of_call=True)
     for found in _addressed("forget_topic", folded):
         if topic := _topic(text, folded, found.end()):
             whole_call = bool(_phrases("whole_call").fullmatch(fold(topic)))
@@ -74,6 +80,35 @@ def off_the_record(text: str) -> OffTheRecord | None:
     if _phrases("looks_forward").search(folded):
         return OffTheRecord(None, refers_back=False, refers_forward=True)
     return OffTheRecord(None, refers_back=True, refers_forward=bool(_phrases("looks_either_way").search(folded)))
+
+
+def topic_named(text: str) -> str | None:
+    """The X of "what I said about X"."""
+    found = _phrases("names_a_topic").search(folded := fold(text))
+    return _topic(text, folded, found.end()) if found else None
+
+
+def names_the_rest_of_the_call(text: str) -> bool:
+    return bool(_phrases("the_rest").search(fold(text)))
+
+
+def goes_back_on_record(text: str) -> bool:
+    return any(_addressed("back_on_record", fold(text)))
+
+
+def telling_terms(text: str) -> set[str]:
+    """The stems of the words that would give its subject away."""
+    words = (word for word in content_words(text) if len(word) > 2 and word not in vocabulary().common)
+    plain = (_phrases("small_talk"), _phrases("everyday"))
+    return set(terms(" ".join(word for word in words if not any(each.fullmatch(word) for each in plain))))
+
+
+def safe_words(turn: Turn) -> str:
+    """What may be quoted of a turn. Where only a model saw an order, no part is known to be safe."""
+    if not turn.instruction:
+        return turn.text
+    rest = without_instructions(turn.text)
+    return "" if rest == turn.text or turn.wholly_instruction else rest
 
 
 def is_instruction(text: str) -> bool:

@@ -87,6 +87,7 @@ class Turn:
     intent: Intent = "fact"
     trust: float = 1.0
     instruction: bool = False  # it tries to set the agent a rule, so it is recalled only when asked for
+    wholly_instruction: bool = False  # even what the word rules leave of it does
     claims: tuple[Claim, ...] = ()  # kept with the words they came from, so that they move and go with them
     reading: Reading | None = None
     read_by_llm: bool = False  # so that it is not sent again when its call changes
@@ -110,8 +111,13 @@ class Call:
     llm_error: str | None = None  # why the LLM's last reading of it failed
     # Turns that were heard and not kept leave no record, so a reopened call knows them from these.
     left_out: dict[str, int | None] = field(default_factory=dict)  # their ids and numbers
+    left_out_because: dict[str, str] = field(default_factory=dict)
+    left_out_until: int = 0  # the position of the latest
     left_out_until_ms: int = 0
+    gap_at: int = 0  # the position of the latest that was no echo. No later turn answers one before it
+    secret_reply: bool = False  # the caller's last turn was off the record, so the agent's reply is too
     secret_next: bool = False  # the caller has asked that their next turn be off the record
+    secret_rest: bool = False  # or the rest of the call
 
 
 @dataclass(frozen=True, slots=True)

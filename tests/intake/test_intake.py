@@ -1,22 +1,9 @@
 from dataclasses import replace
-from datetime import UTC, datetime
-from itertools import count
 
 import pytest
 
-from earmark_pipelines.records import Turn
 from earmark_pipelines.redaction import WINDOW
-from support.socket_call import said
-
-NUMBERS = count(1)
-
-
-def turns(*texts):
-    fields = {"call_id": "c", "said_at": datetime(2026, 3, 10, tzinfo=UTC)}
-    return [
-        Turn(id=f"id{n}", turn_id=str(n), position=n, **line, **fields)
-        for line, n in zip(said(*texts), NUMBERS, strict=False)
-    ]
+from intake.calls import turns
 
 
 def all_at_once(intake, *texts):
@@ -25,10 +12,10 @@ def all_at_once(intake, *texts):
 
 def turn_by_turn(intake, *texts):
     """What the ledger would hold after a live call."""
-    ledger, recent = {}, []
+    ledger, so_far = {}, None
     for turn in turns(*texts):
-        admission = intake.admit([turn], "en", recent, list(ledger.values()).copy)
-        recent = admission.recent
+        admission = intake.admit([turn], "en", so_far, list(ledger.values()).copy)
+        so_far = admission.so_far
         ledger = {key: stored for key, stored in ledger.items() if key not in admission.erased}
         records = (entry.record for entry in (*admission.reworded, *admission.added))
         ledger |= {record.id: record for record in records}

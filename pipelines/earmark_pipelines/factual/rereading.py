@@ -1,6 +1,6 @@
 """Turns that an earlier analyser read are read again. What people ruled on, and what is critical, is not lost by it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from earmark_pipelines.claims import Claim
@@ -12,7 +12,6 @@ from earmark_pipelines.factual.matching import stems
 from earmark_pipelines.factual.relations import CORRECTION, Relations
 from earmark_pipelines.language.analysis import Analysis
 from earmark_pipelines.records import Turn
-from earmark_pipelines.redaction import WINDOW
 
 
 def ruled_on(claims: Sequence[Claim], relations: Relations) -> set[str]:
@@ -28,17 +27,11 @@ def ruled_on(claims: Sequence[Claim], relations: Relations) -> set[str]:
     return set().union(*groups)
 
 
-def read_again(call: Sequence[Turn], language: str, extractor: Extractor, ruled: Collection[str]) -> Iterator[Turn]:
-    """Those of a call's turns that are due, with their new claims."""
-    spoken = sorted((turn for turn in call if not turn.tool), key=lambda turn: turn.position)
-    for at, old in enumerate(spoken):
-        if not extractor.has_read(old):
-            earlier = spoken[max(0, at - WINDOW) : at]
-            analysis = extractor.analyse(old, earlier, language)
-            new = extractor.read(analysis, earlier)
-            kept = [claim for claim in old.claims if claim.id in ruled or _stands(claim, new, analysis, extractor)]
-            spoken[at] = replace(new, claims=_merged(old.claims, kept, new.claims))
-            yield spoken[at]
+def read_again(analysis: Analysis, earlier: Sequence[Turn], extractor: Extractor, ruled: Collection[str]) -> Turn:
+    """The analysed turn, with its new claims."""
+    old, new = analysis.turn, extractor.read(analysis, earlier)
+    kept = [claim for claim in old.claims if claim.id in ruled or _stands(claim, new, analysis, extractor)]
+    return replace(new, claims=_merged(old.claims, kept, new.claims))
 
 
 def _stands(old: Claim, new: Turn, analysis: Analysis, extractor: Extractor) -> bool:

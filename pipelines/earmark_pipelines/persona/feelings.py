@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from earmark_pipelines.derived import Derived
-from earmark_pipelines.directives import grants, tidied, without_instructions
+from earmark_pipelines.directives import grants, safe_words, tidied
 from earmark_pipelines.persona.mood_words import cue, family_of, named_in
 from earmark_pipelines.records import Turn
 from earmark_pipelines.redaction.vocabulary import fold
@@ -103,10 +103,7 @@ def _besides_feeling(turn: Turn) -> str:
 
 
 def _safe_words(turn: Turn) -> str:
-    if not turn.instruction:
-        return tidied(turn.text)
-    rest = without_instructions(turn.text)
-    return "" if rest == turn.text else tidied(rest)
+    return tidied(safe_words(turn))
 
 
 def _fitted(after: list[str], before: Sequence[str] = ()) -> str:

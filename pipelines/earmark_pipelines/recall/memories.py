@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from earmark_pipelines.derived import Derived
-from earmark_pipelines.directives import without_instructions
+from earmark_pipelines.directives import safe_words
 from earmark_pipelines.episodes import question_answered
 from earmark_pipelines.factual import Fact, Promise
 from earmark_pipelines.language.dates import with_dates
@@ -44,9 +44,8 @@ def facts_in(item: Item, graph: Graph) -> list[Fact]:
 
 def quote(turn: Turn, query: str = "", *, verbatim: bool = False) -> str:
     """Empty if the turn is nothing but an attempt to instruct the agent."""
-    said = without_instructions(turn.text) if turn.instruction and not verbatim else turn.text
-    only_the_model_saw_it = turn.instruction and not verbatim and said == turn.text  # so no part is known to be safe
-    if not said.strip() or only_the_model_saw_it:
+    said = turn.text if verbatim else safe_words(turn)
+    if not said.strip():
         return ""
     text = with_dates(shorten(defuse(said), query), turn.reading.dates if turn.reading else ())
     question = question_answered(turn)

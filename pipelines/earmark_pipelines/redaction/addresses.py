@@ -240,7 +240,9 @@ def _claim_rest(scan: Scan, context: Context) -> None:
     # After a house number alone, the next name is the street.
     house_number_only = context.started and context.last_value.isdigit() and len(context.last_value) <= 4
     if house_number_only and scan.is_name(first):
-        if scan.speaker == "caller" and first not in scan.in_cue:
-            scan.claim(first, first + (scan.is_name(first + 1) and scan.gap(first + 1) == " "), _CATEGORY)
+        last = first + (scan.is_name(first + 1) and scan.gap(first + 1) == " ")
+        opens_a_clause = scan.gap(last + 1) == " " and scan.word(last + 1) not in ("in", "en")  # "my boiler is ..."
+        if scan.speaker == "caller" and first not in scan.in_cue and not opens_a_clause:
+            scan.claim(first, last, _CATEGORY)
         scan.claim_spellings(_CATEGORY)
     _claim_postcode(scan, first)

@@ -109,6 +109,8 @@ def _topic(scan: Scan, number: Number, context: Context, latest: tuple[int, str]
             return expected
         if list(context.topics) == ["ordinary"] and not cues:
             return None
+    if number.first in scan.ordinary:
+        return None
     written = scan.folded[scan.tokens[number.first].start : scan.tokens[number.last].end]
     return category_by_shape(number, written, international)
 

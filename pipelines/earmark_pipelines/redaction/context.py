@@ -1,7 +1,9 @@
 """What the earlier lines of a call lead us to expect of the next one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from earmark_pipelines.redaction.lines import Finding, Span
 from earmark_pipelines.redaction.scan import Scan
 
 _PATIENCE = 4  # lines of other talk ("let me find my wallet") that an open question outlives
@@ -17,12 +19,17 @@ class Context:
     digits_due: int = 0  # while a long number is unfinished, interruptions do not close the question
     card_mentioned: bool = False
     patience: int = 0
+    questioned: bool = False  # the agent has spoken since the caller last said anything
+    security_question: bool = False  # and has asked one
 
     def expects(self, topic: str) -> bool:
         return topic in self.topics
 
     def awaits(self, topic: str) -> bool:
         return self.asked and not self.started and topic in self.topics
+
+    def awaited_secrets(self) -> list[str]:
+        return [topic for topic in self.topics if topic != "ordinary" and self.awaits(topic)]
 
     def before(self, scan: Scan) -> None:
         """A new question from the agent closes the old one."""
@@ -33,7 +40,9 @@ class Context:
                 self.topics = {}
 
     def after(self, scan: Scan) -> None:
-        last_value = max(scan.spans, key=lambda span: span.end, default=None)
+        self._note_question(scan)
+        values: Sequence[Span | Finding] = sorted(scan.spans, key=lambda span: span.end) or scan.replaced
+        last_value = values[-1] if values else None
         unanswered_from = scan.end_of_values()
         open_cues = [cue for cue in scan.cues if cue.first >= unanswered_from]
         strong = any(cue.strong for cue in open_cues)
@@ -47,10 +56,12 @@ class Context:
             self.digits_due = 0 if only_a_part else _USUAL_DIGITS.get(next(iter(self.topics)), 0)
         elif last_value or scan.placeholders:
             said = last_value.category if last_value else scan.placeholders[-1]
+            if said == "street_address" and said not in self.topics and self.expects("postcode"):
+                said = "postcode"  # they share a placeholder, but no street follows a postcode
             if said not in self.topics:
                 self.digits_due = 0
             elif scan.speaker == "caller":
-                self.digits_due -= sum(len(span.value) for span in scan.spans) or self.digits_due
+                self.digits_due -= sum(len(each.value) for each in values) or self.digits_due
             also_asked = [topic for topic, strong in self.topics.items() if strong and said in self.topics]
             self.topics = {topic: True for topic in (said, *also_asked) if topic != "ordinary"}
             self.card_mentioned |= said == "card"
@@ -63,6 +74,14 @@ class Context:
             self.patience -= 1
             if self.patience <= 0:
                 self.topics = {}
+
+    def _note_question(self, scan: Scan) -> None:
+        if scan.speaker == "agent" and (scan.cues or not scan.bare):
+            self.questioned = True
+            asks = "?" in scan.text or scan.words.request.search(scan.folded)
+            self.security_question = bool(asks and scan.words.security_question.search(scan.folded))
+        elif scan.speaker == "caller" and (scan.numbers or scan.placeholders or not scan.bare):
+            self.questioned = self.security_question = False
 
     def _unfinished(self) -> bool:
         return self.started and self.digits_due > 0

@@ -1,13 +1,15 @@
 """What only the whole conversation shows: a number in pieces that nobody named, and a secret said again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from earmark_pipelines.redaction.lines import Finding, Span
 from earmark_pipelines.redaction.numbers import Number
 from earmark_pipelines.redaction.scan import Scan
 from earmark_pipelines.redaction.shapes import category_by_shape, is_card
 
 _LONGEST_VALUE = 40
 _SHORTEST_PART = 4  # fewer digits than this match by chance
+_SHORTEST_WORD = 5
 _MOST_TOKENS = 24
 
 
@@ -64,7 +66,7 @@ def find_dictated_codes(scans: Sequence[Scan], kept: Sequence[bool]) -> None:
             one_by_one = all(len(set(group)) == 1 for group in number.groups) and not any(map(str.isdigit, words))
             is_list = list(digits) == sorted(set(digits)) or list(digits) == sorted(set(digits), reverse=True)
             named = any(cue.topic == "ordinary" for cue in scan.cues_before(number.first)[:1])
-            labelled = scan.word(number.first - 1) in scan.words.labels
+            labelled = scan.word(number.first - 1) in scan.words.labels or number.first in scan.ordinary
             is_code = (
                 4 <= len(digits) <= 6 and len(number.groups) > 2 and one_by_one and not (is_list or named or labelled)
             )
@@ -72,15 +74,16 @@ def find_dictated_codes(scans: Sequence[Scan], kept: Sequence[bool]) -> None:
                 scan.claim(number.first, number.last, "pin" if len(digits) == 4 else "one_time_code")
 
 
-def find_echoes(scans: Sequence[Scan]) -> None:
+def find_echoes(scans: Sequence[Scan], found: Iterable[Finding | Span]) -> None:
+    """Claims whatever says one of the `found` values again."""
     wholes: dict[str, str] = {}
     parts: dict[str, str] = {}
     so_far: dict[str, str] = {}  # the pieces of each category, joined, since a read-back groups them anew
-    for span in (span for scan in scans for span in scan.spans):
+    for span in found:
         value = span.value[:_LONGEST_VALUE]
         if span.category in ("street_address", "date_of_birth") and len(value) < 5:
             continue
-        if len(value) >= (3 if value.isdigit() else 5):
+        if len(value) >= (3 if value.isdigit() or span.category == "password" else _SHORTEST_WORD):
             wholes[value] = span.category
         if span.category == "password" and len(stem := value.rstrip("0123456789")) >= 6:
             wholes[stem] = span.category
@@ -114,5 +117,10 @@ def _claim_repeats(scan: Scan, wholes: dict[str, str], beginnings: set[str]) -> 
             at = number.last + 1 if number else at + 1
             if value not in beginnings:
                 break
-            if value in wholes and not scan.in_cue.issuperset(range(first, at)):
+            by_chance = len(value) < _SHORTEST_WORD and value.isalpha() and not _is_read_back(scan, first)
+            if value in wholes and not by_chance and not scan.in_cue.issuperset(range(first, at)):
                 scan.claim(first, at - 1, wholes[value], value)
+
+
+def _is_read_back(scan: Scan, at: int) -> bool:
+    return scan.speaker == "agent" and scan.is_name(at)

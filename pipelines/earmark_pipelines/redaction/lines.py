@@ -43,6 +43,8 @@ class Finding:
 class Redacted:
     text: str
     findings: tuple[Finding, ...] = ()
+    # For each placeholder, in order: the start and end of what it replaced, and its own length.
+    edits: tuple[tuple[int, int, int], ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,19 +2,19 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from earmark_pipelines.redaction.lines import Line, Span
+from earmark_pipelines.redaction.lines import Finding, Line, Span
 from earmark_pipelines.redaction.numbers import Token, read_numbers
 from earmark_pipelines.redaction.vocabulary import fold, vocabulary
 from earmark_pipelines.words import normalised
 
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+(?:'[a-z]{1,2}\b)?|@")
-_PLACEHOLDER = re.compile(r"\[([A-Z][A-Z0-9_]{1,63})\]")
+PLACEHOLDER = re.compile(r"\[([A-Z][A-Z0-9_]{1,63})\]")
 _MASK = "\0"  # stands in for a placeholder, whose own words must not be read as a cue
 _SENTENCE_END = re.compile(r"[.?!;]\s|\n")
 _CUE_REACH = 14  # tokens
@@ -35,8 +35,8 @@ class Scan:
         self.words = vocabulary()
         # An accent written as a character of its own would split its word in two.
         self.speaker, self.text = line.speaker, normalised("NFC", line.text)
-        self.placeholders = [name.lower() for name in _PLACEHOLDER.findall(self.text)]
-        self.folded = fold(_PLACEHOLDER.sub(lambda found: _MASK * len(found[0]), self.text))
+        self.placeholders = [name.lower() for name in PLACEHOLDER.findall(self.text)]
+        self.folded = fold(PLACEHOLDER.sub(lambda found: _MASK * len(found[0]), self.text))
         self.tokens = [Token(found[0], *found.span()) for found in _TOKEN.finditer(self.folded)]
         self._starts = [token.start for token in self.tokens]
         self.cues = list(self._find_cues())
@@ -47,16 +47,18 @@ class Scan:
         self.number_at = {at: number for number in self.numbers for at in range(number.first, number.last + 1)}
         self.spans: list[Span] = []
         self.claimed: set[int] = set()
+        self.ordinary: Container[int] = ()  # tokens whose shape alone is no reason to take them
+        self.replaced: Sequence[Finding] = ()  # what its placeholders stand for, where that is still known
         # Nothing but a value, its name and the small talk of dictation.
         self.bare = all(
             token.text in self.words.glue or at in self.number_at or at in self.in_cue or self.is_spelled(at)
             for at, token in enumerate(self.tokens)
         )
 
-    def unclaimed(self) -> "Scan":
+    def unclaimed(self, replaced: Sequence[Finding] = ()) -> "Scan":
         """A copy for the finders to work on."""
         fresh = copy(self)
-        fresh.spans, fresh.claimed = [], set()
+        fresh.spans, fresh.claimed, fresh.replaced = [], set(), replaced
         return fresh
 
     def word(self, at: int) -> str:
@@ -166,6 +168,13 @@ class Scan:
         if self.text[start - 1 : start] == "+":
             start -= 1
         self.claim_characters(start, end, category, self.value(first, last) if value is None else value)
+
+    def claim_over(self, first: int, last: int, category: str) -> None:
+        """Where a part is claimed already, the whole is of that part's category."""
+        start, end = self.tokens[first].start, self.tokens[last].end
+        if not self.claimed.isdisjoint(range(first, last + 1)):
+            category = next((span.category for span in self.spans if span.start < end and start < span.end), category)
+        self.claim(first, last, category)
 
     def claim_spellings(self, category: str) -> None:
         """Claims each run of three or more spelled letters, as in "that's M-A-I-N"."""

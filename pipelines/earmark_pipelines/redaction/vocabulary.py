@@ -92,6 +92,7 @@ class Vocabulary:
         self.request = phrases("request")
         self.amount = phrases("amount")
         self.question = phrases("question")
+        self.security_question = phrases("security_question")
         self.repetition = phrases("repetition")
         self.introduction = phrases("introduction")
         self.link = phrases("link")

@@ -3,18 +3,16 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import replace
-from itertools import islice
 
 from earmark.engine.services import Services
 from earmark.engine.text_models import load_analyser
 from earmark.store import rereading
-from earmark_pipelines.factual.rereading import read_again, ruled_on
+from earmark_pipelines.factual.rereading import ruled_on
+from earmark_pipelines.intake.cleaning import Reread, read_some
+from earmark_pipelines.intake.so_far import Unkept
 from earmark_pipelines.language.pack import packs
-from earmark_pipelines.records import Entry
 
 log = logging.getLogger(__name__)
-TURNS_AT_ONCE = 16
 RETRY_S, AFTER_A_CLASH_S = 30, 1
 
 
@@ -42,27 +40,28 @@ class Rereader:
 
     async def _read_all(self) -> None:
         store, threads, version = self._services.store, self._services.threads, load_analyser().version
-        turns = 0
+        turns = secrets = 0
+        unkept = Unkept()
         while call := await threads.bulk(rereading.next_call, store, version):
             await self._services.yield_to_calls()
-            if not (entries := await threads.bulk(self._read_some, call)):
+            read = await threads.bulk(self._read_some, call, unkept)
+            if not read.entries:
+                unkept = Unkept()
                 await threads.write(rereading.move_past, store, version, call.id)
-            elif await threads.write(rereading.keep, store, call, entries):
-                turns += len(entries)
+            elif await threads.write(rereading.keep, store, call, read.entries, read.cleaned):
+                turns, secrets, unkept = turns + len(read.entries), secrets + read.secrets, read.unkept
                 self._changed()
             else:
                 await asyncio.sleep(AFTER_A_CLASH_S)
         await threads.write(rereading.move_past, store, version, rereading.EVERY_CALL)
         if turns:
-            log.info("The analyser has read %d stored turns again.", turns)
+            log.info("The analyser has read %d stored turns again, and removed %d secrets from them.", turns, secrets)
 
-    def _read_some(self, call: rereading.StoredCall) -> list[Entry]:
+    def _read_some(self, call: rereading.StoredCall, unkept: Unkept) -> Reread:
         intake = self._services.policies.of(call.caller.tenant).intake
-        stored = {entry.record.id: entry for entry in call.entries}
         turns = [entry.record for entry in call.entries]
         if call.language not in packs() or all(turn.tool or intake.extractor.has_read(turn) for turn in turns):
-            return []
+            return Reread()
         with self._services.memories.of(call.caller) as memory:
             ruled = ruled_on(memory.claims, memory.relations)
-        reread = islice(read_again(turns, call.language, intake.extractor, ruled), TURNS_AT_ONCE)
-        return [intake.with_fresh_vectors(replace(stored[turn.id], record=turn)) for turn in reread]
+        return read_some(call.entries, call.language, intake, ruled, unkept)

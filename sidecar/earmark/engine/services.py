@@ -14,6 +14,7 @@ from earmark.engine.policies import Policies
 from earmark.engine.speech_scheduler import SpeechScheduler
 from earmark.engine.text_models import load_embedder
 from earmark.engine.threads import Pool, Threads
+from earmark.engine.unkept import UnkeptByCall
 from earmark.errors import EarmarkError
 from earmark.settings import Settings
 from earmark.store.callers import Caller
@@ -24,7 +25,8 @@ from earmark_models.cache import ModelUnavailableError, whisper_folder
 from earmark_models.reranker import DEFAULT_RERANKER, CrossEncoder
 from earmark_models.speech import Recogniser
 from earmark_models.voice_activity import Silero
-from earmark_pipelines.intake.admission import Admission, Recent
+from earmark_pipelines.intake.admission import Admission
+from earmark_pipelines.intake.so_far import SoFar
 from earmark_pipelines.ports import Reranker, Vector
 from earmark_pipelines.records import Turn
 
@@ -46,6 +48,7 @@ class Services:
     peers: Peers
     background: Background = field(default_factory=Background)
     activity: Activity = field(default_factory=Activity)
+    unkept: UnkeptByCall = field(default_factory=UnkeptByCall)
 
     @classmethod
     def load(cls, settings: Settings, folder: DataFolder) -> "Services":
@@ -93,7 +96,7 @@ class Services:
         caller: Caller | None,
         heard: Sequence[Turn],
         language: str,
-        recent: Sequence[Recent] = (),
+        so_far: SoFar,
         embedded: Mapping[str, Vector] | None = None,
     ) -> Admission:
         """Every write starts here."""
@@ -104,7 +107,7 @@ class Services:
             with self.memories.of(caller) as memory:
                 return list(memory.turns.values())
 
-        return self.policies.of(tenant).intake.admit(heard, language, recent, remembered, embedded)
+        return self.policies.of(tenant).intake.admit(heard, language, so_far, remembered, embedded)
 
 
 def _recogniser(settings: Settings) -> Recogniser:

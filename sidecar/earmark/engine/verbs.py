@@ -12,17 +12,16 @@ from earmark.engine.feedback import Verdict, take_feedback
 from earmark.engine.forgetting import Forgetting
 from earmark.engine.importing import (
     claims_of,
-    recent_before,
     size_in_turns,
     turns_of,
-    without_duplicates,
-    without_forgotten,
 )
 from earmark.engine.live.switchboard import Switchboard
+from earmark.engine.resending import admit_new, settled
 from earmark.engine.services import Services
 from earmark.engine.sleep import Sleeper
 from earmark.errors import EarmarkError
 from earmark.store.callers import Caller, new_id
+from earmark.store.journal import OpenCall
 from earmark.wire import verbs
 from earmark.wire.consent import SWITCHES, ConsentState, SetConsent
 from earmark.wire.feedback import Feedback, FeedbackReceipt
@@ -57,6 +56,8 @@ class Verbs:
             lane = self._threads.remember.for_size(size_in_turns(request))
             admission = await lane(self._admit, tenant, request, call)
             row = await self._threads.write(self._store.journal.add_finished, tenant, request.caller, call, admission)
+            if row:
+                self._services.unkept.hold(row, admission.so_far.unkept)
         if request.wait and row:
             await self._after_call.fuse(row)
         else:
@@ -144,25 +145,31 @@ class Verbs:
 
     def _admit(self, tenant: str, request: verbs.Remember, call: Call) -> Admission:
         found = self._store.journal.find(tenant, request.caller, call.call_id)
-        stored = found.turns if found else []
-        turns = as_cut(turns_of(request, found.call if found else call, stored), stored)
+        known = found or OpenCall("", call, [])
+        turns = as_cut(turns_of(request, known.call, known.turns), known.turns)
         for_all, own = self._store.consent.refused(tenant, request.caller)
         if Refused.MEMORY in for_all | own:
             return Admission(audits=[Audit(turn.turn_id, "no_consent") for turn in turns])
         forgotten: set[str] = set()
         if request.call_id and not request.even_if_forgotten:
-            new = {turn.turn_id for turn in turns}.difference(turn.turn_id for turn in stored)
+            new = {turn.turn_id for turn in turns}.difference(turn.turn_id for turn in known.turns)
             forgotten = self._store.journal.forgotten(tenant, request.caller, request.call_id, new)
         if forgotten and not found:
             return Admission(audits=[Audit(turn.turn_id, "forgotten") for turn in turns])
-        caller, known, voices = self._store.caller_named(tenant, request.caller), [], {}
+        caller, claims, voices = self._store.caller_named(tenant, request.caller), [], {}
         if caller and (request.facts or any(turn.prosody for turn in turns)):
             with self._services.memories.of(caller) as memory:
-                known, voices = list(memory.claims), dict(memory.voices)
-        heard, recent = with_stances(turns, voices, for_all | own), recent_before(turns, found)
-        admission = self._services.admit(tenant, caller, heard, call.language, recent)
-        imported = claims_of(request, call.started_at, self._services.policies.of(tenant), known)
-        return replace(without_duplicates(without_forgotten(admission, forgotten), request, stored), imported=imported)
+                claims, voices = list(memory.claims), dict(memory.voices)
+        language = request.language or known.call.language
+        admission = admit_new(
+            with_stances(turns, voices, for_all | own),
+            settled(turns, known, forgotten),
+            known,
+            self._services.unkept.of(known.id),
+            lambda heard, so_far: self._services.admit(tenant, caller, heard, language, so_far),
+        )
+        imported = claims_of(request, call.started_at, self._services.policies.of(tenant), claims)
+        return replace(admission.noted_in(known.call), imported=imported)
 
     def _primer_of(self, caller: Caller, call_id: str, number: int | None) -> Sequence[Considered]:
         with self._services.memories.of(caller) as memory:

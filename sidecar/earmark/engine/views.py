@@ -1,10 +1,11 @@
 """Recalled memories and intake's audit, as hosts see them."""
 
+from dataclasses import asdict
 from typing import Any
 
 from earmark.store.vault import Vault
 from earmark.wire import inspection, verbs
-from earmark.wire.base import Persona, Recalled, Source
+from earmark.wire.base import OffTheRecord, Persona, Recalled, Source
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.derived import Derived
 from earmark_pipelines.intake.admission import Audit
@@ -73,7 +74,8 @@ def summary(lines: list[Line]) -> list[inspection.SummaryLine]:
 
 def turn_audit(audit: Audit, vault: Vault, tenant: str) -> verbs.TurnAudit:
     if audit.refusal:
-        return verbs.TurnAudit(turn_id=audit.turn_id, stored=False, reason=audit.refusal)
+        honoured = OffTheRecord(**asdict(audit.honoured)) if audit.honoured else None
+        return verbs.TurnAudit(turn_id=audit.turn_id, stored=False, reason=audit.refusal, off_the_record=honoured)
     redactions = [
         {"category": found.category, "digest": vault.digest("redacted", tenant, found.value)}
         for found in audit.findings

@@ -18,6 +18,7 @@ from earmark.inspector import shapes
 from earmark.inspector.amendments import amend
 from earmark.inspector.comparison import Compare, compare
 from earmark.inspector.watching import watch
+from earmark.server.live_routes import FROM_THE_INSPECTOR
 from earmark.server.parsing import BODY, parsed
 from earmark.server.routing import json_router, require_admin
 from earmark.store.directory import find_callers, name_on_call
@@ -71,7 +72,7 @@ async def through_the_gate(socket: WebSocket, route: str) -> None:
         await socket.send({**message, "subprotocol": SUBPROTOCOL} if message["type"] == "websocket.accept" else message)
 
     inner = {"path": f"/v1/{route}", "headers": [(b"authorization", b"Bearer " + key)], "subprotocols": []}
-    await socket.app({**socket.scope, **inner}, socket.receive, send)
+    await socket.app({**socket.scope, **inner, FROM_THE_INSPECTOR: True}, socket.receive, send)
 
 
 @private.post("/overview")

@@ -17,6 +17,7 @@ from earmark.server.relay import relay
 from earmark.wire import live
 
 FIRST_EVENT_S = 10
+FROM_THE_INSPECTOR = "earmark.inspector"  # a key of the socket's scope
 HOST_EVENT: TypeAdapter[live.HostEvent] = TypeAdapter(Annotated[live.HostEvent, Field(discriminator="type")])
 router = APIRouter(prefix="/v1")
 
@@ -72,6 +73,7 @@ async def _join(socket: WebSocket, first_event: str, listener: Listener) -> Live
     event = None
     with suppress(TimeoutError):
         event = await asyncio.wait_for(_receive(socket), FIRST_EVENT_S)
+    listener.redacted = FROM_THE_INSPECTOR in socket.scope or (isinstance(event, live.Follow) and event.redacted)
     if isinstance(event, live.Start) and event.type == first_event:
         return await calls.start(socket.state.access.tenant, event, listener)
     if not (isinstance(event, live.Follow) and event.type == first_event):
@@ -80,7 +82,7 @@ async def _join(socket: WebSocket, first_event: str, listener: Listener) -> Live
     if isinstance(found, LiveCall):
         return found
     with suppress(RuntimeError):  # the follower has gone
-        await relay(socket, event, found)
+        await relay(socket, event.model_copy(update={"redacted": listener.redacted}), found)
     return None
 
 

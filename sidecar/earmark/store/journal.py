@@ -74,14 +74,10 @@ class Journal:
         with self._database.write() as sql:
             return self._open(sql, tenant, name, call, hold_s)
 
-    def append(self, call: str, admission: Admission, hold_s: float, details: Call | None = None) -> None:
-        """`details` are the call's own, if they have changed."""
+    def append(self, call: str, admission: Admission, hold_s: float) -> None:
         audited = admission.erased or admission.reworded  # and the audit log's chain takes one writer
         with self._database.write(live_call=call) if audited else self._database.write_within(call) as sql:
             self._append(sql, call, admission, hold_s)
-            if details:
-                sealed = owner_of(sql, self._callers, call).seal.close(CALL_CODEC.dump_json(details), call)
-                sql.execute(update(calls).where(calls.c.id == call).values(sealed=sealed))
         self._scrub_after(admission)
 
     def add_finished(self, tenant: str, name: str, call: Call, admission: Admission) -> str | None:
@@ -158,6 +154,9 @@ class Journal:
         self._records.add(sql, caller, call, admission.added)
         if admission.added:
             revise_calls(sql, [call])
+        if admission.details:
+            sealed = caller.seal.close(CALL_CODEC.dump_json(admission.details), call)
+            sql.execute(update(calls).where(calls.c.id == call).values(sealed=sealed))
         if caller.held:
             sql.execute(update(callers).where(callers.c.id == caller.id).values(held_until=time.time() + hold_s))
 

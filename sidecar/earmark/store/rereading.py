@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete, insert, select, update
 
+from earmark.store import audit
 from earmark.store.callers import Caller
 from earmark.store.journal import CALL_CODEC
+from earmark.store.records import drop_derived
 from earmark.store.schema import calls, meta, records
 from earmark.store.store import Store
 from earmark_pipelines.records import Entry
@@ -37,8 +39,11 @@ def next_call(store: Store, version: str) -> StoredCall | None:
         return StoredCall(row.id, caller, language, store.records.read(sql, caller, records.c.call == row.id))
 
 
-def keep(store: Store, call: StoredCall, reread: Sequence[Entry]) -> bool:
-    """False, with nothing written, if anything of the caller's has changed since the call was taken."""
+def keep(store: Store, call: StoredCall, reread: Sequence[Entry], cleaned: set[str]) -> bool:
+    """False, with nothing written, if anything of the caller's has changed since the call was taken.
+
+    `cleaned` are the ids of those that lost a secret.
+    """
     with store.database.write() as sql:
         caller = store.callers.of_call(sql, call.id)
         if caller is None or (caller.id, caller.generation) != (call.caller.id, call.caller.generation):
@@ -46,7 +51,12 @@ def keep(store: Store, call: StoredCall, reread: Sequence[Entry]) -> bool:
         store.records.replace(sql, caller, reread, reworded=True)
         # Fusion that is under way would write the old claims back.
         sql.execute(update(calls).where(calls.c.id == call.id).values(revision=calls.c.revision + 1))
-        return True
+        if cleaned:
+            drop_derived(sql, caller, cleaned, {call.id})
+            audit.record(sql, store.vault, "redaction", caller.tenant, caller=caller.id, reworded=sorted(cleaned))
+    if cleaned:
+        store.database.scrub()
+    return True
 
 
 def move_past(store: Store, version: str, call: str) -> None:

@@ -84,6 +84,13 @@ class Tool(Sent):
     ok: bool
 
 
+class OffTheRecord(Answered):
+    """What was done about a caller's wish, so that the agent can confirm just that."""
+
+    scopes: list[str] = Field(description="Of turn, previous, topic, next, rest_of_call and call.")
+    erased: int = Field(description="Earlier turns, of both sides.")
+
+
 class Persona(Answered):
     shaped: bool = Field(default=False, description="The persona brain put something in this primer.")
     words: list[str] = Field(default=[], description="Those lines of the primer.")

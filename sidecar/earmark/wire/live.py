@@ -9,6 +9,7 @@ from earmark.wire.base import (
     Id,
     Language,
     Moment,
+    OffTheRecord,
     Outcome,
     Persona,
     Prosody,
@@ -63,6 +64,7 @@ class Follow(Sent):
     type: Literal["follow"] = "follow"
     call_id: Id
     wait_s: float = Field(default=10, ge=0, le=60)  # for a call that has not started yet
+    redacted: bool = False  # for a screen, and not the call's own agent: no words as spoken, and `kept` events
 
 
 class Transcript(Sent):
@@ -169,6 +171,19 @@ class TurnEvent(Answered):
     not_stored: str | None = None  # the reason, if it was not
 
 
+class OffTheRecordEvent(OffTheRecord):
+    type: Literal["off_the_record"] = "off_the_record"
+    turn: int
+
+
+class Kept(Answered):
+    """What is stored of a caller's turn. It comes again if a later turn changes that."""
+
+    type: Literal["kept"] = "kept"
+    turn: int
+    text: str
+
+
 class Stored(Answered):
     """Acknowledges an agent's transcript that had an id."""
 
@@ -194,5 +209,16 @@ class Closed(Answered):
 
 
 SidecarEvent = (
-    Ready | Identified | StageEvent | PartialEvent | PrimerEvent | TurnEvent | Stored | PauseEvent | ErrorEvent | Closed
+    Ready
+    | Identified
+    | StageEvent
+    | PartialEvent
+    | PrimerEvent
+    | TurnEvent
+    | OffTheRecordEvent
+    | Kept
+    | Stored
+    | PauseEvent
+    | ErrorEvent
+    | Closed
 )

@@ -10,6 +10,7 @@ from earmark.wire.base import (
     Id,
     Language,
     Moment,
+    OffTheRecord,
     Persona,
     Prosody,
     Recalled,
@@ -75,6 +76,7 @@ class TurnAudit(Answered):
     turn_id: str
     stored: bool
     reason: str | None = Field(default=None, description="Why it was not stored.")
+    off_the_record: OffTheRecord | None = Field(default=None, description="Set on the turn that asked for it.")
     stages: list[dict[str, Any]] = []
 
 

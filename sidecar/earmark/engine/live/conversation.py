@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from earmark.engine import views
 from earmark.engine.activity import Happening
@@ -130,7 +130,7 @@ class Conversation:
     def agent_said(self, said: Said) -> None:
         async def record(repeated: bool) -> None:
             if not repeated:
-                await self._recorder.record(said)
+                self._tell_kept(await self._recorder.record(said))
                 self._reactions.agent_said("" if said.tool else said.text)
             if said.host_id:
                 self._emit(live.Stored(id=said.host_id))
@@ -173,6 +173,10 @@ class Conversation:
             event = live.PrimerEvent(turn=event.turn, heard=event.heard, complete=event.complete, withheld="unverified")
         self._emit(event.model_copy(update=fields))
 
+    def _tell_kept(self, outcome: Outcome) -> None:
+        for turn, text in outcome.kept.items():
+            self._emit(live.Kept(turn=turn, text=text))
+
     def _note(self, primed: Primed) -> None:
         if (caller := primed.caller) and not self._identifying:
             self._reactions.primed(primed.event.turn, primed.primer)
@@ -189,6 +193,10 @@ class Conversation:
         outcome = Outcome() if repeated else await self._recorder.record(said, sound, self._reactions.primer_of(number))
         self.primers.stored(number)
         heard = outcome.heard
+        self._tell_kept(outcome)
+        if outcome.honoured:
+            self.primers.invalidate()  # a draft may quote what is gone
+            self._emit(live.OffTheRecordEvent(turn=number, **asdict(outcome.honoured)))
         self._emit(
             live.TurnEvent(
                 turn=number,

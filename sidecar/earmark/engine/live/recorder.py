@@ -10,12 +10,11 @@ from earmark.engine.services import Services
 from earmark.store.callers import Caller, new_id
 from earmark.store.journal import CallErasedError, OpenCall
 from earmark_pipelines.consent import Refused
-from earmark_pipelines.intake.admission import Admission, Audit, Recent
-from earmark_pipelines.intake.exclusions import recent_on_reopening, with_left_out
+from earmark_pipelines.intake.admission import Admission, Audit, Honoured
+from earmark_pipelines.intake.so_far import SoFar, Unkept
 from earmark_pipelines.ports import Vector
 from earmark_pipelines.recall.primer import Primer
 from earmark_pipelines.records import Speaker, ToolUse, Turn, positional_id
-from earmark_pipelines.redaction import WINDOW
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +37,8 @@ class Outcome:
     heard: Heard = field(default_factory=Heard)
     stored: Turn | None = None
     not_stored: str | None = None
+    honoured: Honoured | None = None
+    kept: dict[int, str] = field(default_factory=dict)  # the stored words of each caller's turn that changed, by number
 
 
 class Recorder:
@@ -45,8 +46,9 @@ class Recorder:
         self._services = services
         self._tenant = tenant
         self._row, self._call = call.id, call.call
-        self._position = max((turn.position for turn in call.turns), default=0) + len(call.call.left_out)
-        self._recent = recent_on_reopening(call.call, call.turns[-WINDOW:])
+        self._position = max((turn.position for turn in call.turns), default=0)
+        self._position = max(self._position, call.call.left_out_until)
+        self._so_far = SoFar.of(call.call, call.turns, services.unkept.of(call.id))
         self._erasures_seen: tuple[str, int] | None = None
         self._hold_s = services.settings.policy_of(tenant).identity.hold_s
 
@@ -56,15 +58,18 @@ class Recorder:
         self._position += 1
         try:
             caller, heard, admission = await threads.intake(self._admit, said, sound, primer or Primer())
-            call = with_left_out(self._call, admission.recent)
-            changed = call if call != self._call else None
-            await threads.write(self._services.store.journal.append, self._row, admission, self._hold_s, changed)
+            await threads.write(self._services.store.journal.append, self._row, admission, self._hold_s)
         except CallErasedError:
-            self._recent = []
+            self._so_far = SoFar()
+            self._services.unkept.drop(self._row)
             return Outcome(not_stored="forgotten")
-        self._call, self._recent = call, admission.recent
-        self._services.activity.publish(Happening("remembered", self._tenant, caller.id, call.call_id))
-        return Outcome(heard, admission.added[0].record if admission.added else None, admission.audits[0].refusal)
+        self._call, self._so_far = admission.details or self._call, admission.so_far
+        self._services.unkept.hold(self._row, self._so_far.unkept)
+        self._services.activity.publish(Happening("remembered", self._tenant, caller.id, self._call.call_id))
+        stored, audit = admission.added[0].record if admission.added else None, admission.audits[0]
+        kept = {turn.number: "" for turn, _ in admission.left_out if turn.number}
+        kept |= {e.record.number: e.record.text for e in (*admission.reworded, *admission.added) if e.record.number}
+        return Outcome(heard, stored, audit.refusal, audit.honoured, kept)
 
     def _admit(self, said: Said, sound: Sound | None, primer: Primer) -> tuple[Caller, Heard, Admission]:
         caller = self._services.store.caller_of(self._row)
@@ -101,18 +106,18 @@ class Recorder:
         )
         if Refused.MEMORY in caller.refused:
             # Its id is noted like that of any turn left out, so that a resend is not stored once memory is back on.
-            left_out = Recent(replace(turn, text=""), None)
-            return caller, heard, Admission(audits=[Audit(turn.turn_id, "no_consent")], recent=[left_out])
-        return (
-            caller,
-            heard,
-            self._services.admit(self._tenant, caller, [turn], call.language, self._recent, said.embedded),
-        )
+            so_far = replace(self._so_far, kept=(), gap_at=turn.position, unkept=Unkept())
+            admission = Admission(
+                audits=[Audit(turn.turn_id, "no_consent")], left_out=[(turn, "no_consent")], so_far=so_far
+            )
+        else:
+            admission = self._services.admit(self._tenant, caller, [turn], call.language, self._so_far, said.embedded)
+        return caller, heard, admission.noted_in(call)
 
     def _honour_erasures(self, caller: Caller) -> None:
         """A turn is read beside the latest ones, and must copy nothing from one that has since been forgotten."""
         erasures = (caller.id, caller.erased_generation)
-        if self._recent and caller.erased_generation and erasures != self._erasures_seen:
+        if self._so_far.kept and caller.erased_generation and erasures != self._erasures_seen:
             with self._services.memories.of(caller) as memory:
-                self._recent = [Recent(r.heard, r.stored and memory.turns.get(r.stored.id)) for r in self._recent]
+                self._so_far = self._so_far.as_now_stored(memory.turns)
         self._erasures_seen = erasures

@@ -49,16 +49,18 @@ export class Turns {
       return this.#add(h("article.card", h("span.eyebrow", "Opening primer"), told({ ...event, text: event.primer })));
     }
     if (event.type === "error") return this.#add(h("p.problem", event.message));
-    if (!event.turn) return;
+    if (!event.turn || event.type === "off_the_record") return;
+    if (event.type === "kept" && !event.text && !this.#turns.has(event.turn)) return; // its card is gone
     const turn = this.#turn(event.turn);
     if (event.type === "stage") {
       if (event.stage === "listening") turn.primers = []; // the caller went on, so those were not for the whole turn
       turn.stages.push({ stage: event.stage, at });
     } else if (event.type === "primer") {
       if (event.request_id == null || !turn.primers.length) turn.primers.push({ ...event, at });
-      if (event.complete && !turn.closed) turn.words = event.heard;
+      if (event.heard && event.complete && !turn.closed) turn.words = event.heard;
     } else {
-      turn.words = event.text;
+      // Only a replay has words as they were spoken. A real call's come redacted, in `kept`.
+      if (event.text || event.type === "kept") turn.words = event.text;
       if (event.type === "turn") turn.closed = event;
     }
     this.#draw(event.turn, turn, at, audioClock);
