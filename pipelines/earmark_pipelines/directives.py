@@ -52,8 +52,8 @@ def off_the_record(text: str) -> OffTheRecord | None:
     """The caller's wish that something be left out of memory, if the turn holds one."""
     folded = fold(text)
     for found in _addressed("keep_out_the_rest", folded):
-        before = off_the_record(text[: found.start()]) or OffTheRecord(None, refers_back=False)
-        return replace(before, refers_forward=False, rest_of_call=True)
+        wish = off_the_record(text[: found.start()]) or OffTheRecord(None, refers_back=False)
+        return replace(wish, refers_forward=False, rest_of_call=True)
     for found in _addressed("forget_topic", folded):
         if topic := _topic(text, folded, found.end()):
             whole_call = bool(_phrases("whole_call").fullmatch(fold(topic)))

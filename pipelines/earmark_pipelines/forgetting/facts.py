@@ -85,7 +85,7 @@ class Excision:
                 masks[place] = "".join(GOES if at in going else STAYS for at in range(len(passage.words)))
         unnames = [claim.id for claim in kept if self._is_the_name(claim.called or claim.subject)]
         people = (*turn.reading.people, turn.reading.about) if turn.reading else ()
-        if masks or unnames or len(kept) < len(turn.claims) or any(self._is_the_name(p and p.name) for p in people):
+        if masks or unnames or len(kept) < len(turn.claims) or any(self._is_the_name(p.name) for p in people if p):
             return Cut(id=turn.id, masks=masks, keeps=[claim.id for claim in kept], unnames=unnames)
         return None
 

@@ -44,6 +44,8 @@ def for_call(memory: WorkingSet, call_id: str) -> Plan:
 
 def for_memory(memory: WorkingSet, memory_id: str) -> Plan:
     """A fact is cut out of every turn. Anything else goes with the turns that it came from."""
+    if matter := next((each for each in memory.matters() if each.id == memory_id), None):
+        return _plan(memory, matter.record_ids)
     item = find(memory, memory_id)
     if not isinstance(item, Fact):
         imported = [claim.id for claim in memory.claims if claim.id == memory_id and not claim.episode_id]

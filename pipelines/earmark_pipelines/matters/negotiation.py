@@ -32,7 +32,7 @@ class Negotiation:
             return
         self.turned_down = False
         if len(slots) > 1 and "either" in dealing.cues:
-            days = {slot.day for slot in slots if slot.day} or {self.slot.day}
+            days = {slot.day for slot in slots} - {None} or {self.slot.day}
             self.choices, self.slot = slots, Slot(days.pop() if len(days) == 1 else None)
             self.day_from = self.time_from = turn
             return

@@ -40,11 +40,12 @@ def admit_new(
     """It has an audit for each of `turns`, in their order."""
     parts = [admit(run, so_far) for run, so_far in _runs(turns, reasons, found, unkept)]
     audits = {audit.turn_id: audit for part in parts for audit in part.audits}
+    refused = [Audit(turn.turn_id, reasons.get(turn.turn_id, "duplicate")) for turn in turns]
     return Admission(
         added=[entry for part in parts for entry in part.added],
         reworded=[entry for part in parts for entry in part.reworded],
         erased=[each for part in parts for each in part.erased],
-        audits=[audits.pop(t.turn_id, None) or Audit(t.turn_id, reasons.get(t.turn_id, "duplicate")) for t in turns],
+        audits=[audits.pop(refusal.turn_id, refusal) for refusal in refused],
         left_out=[each for part in parts for each in part.left_out],
         so_far=parts[-1].so_far,
     )
