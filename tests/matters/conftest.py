@@ -16,7 +16,7 @@ LABEL = re.compile(r"\[(\w+)(<?):([^]]+)\]")
 
 
 class Script:
-    """Calls a day apart, labelled by hand as the analyser should label them: `A booking: It is [reference:A12].`
+    """Calls a day apart, with the labels that the analyser should give: `A booking: It is [reference:A12].`
 
     A line begins with C for the caller, A for the agent, or T and a tool's name, with ! if it failed.
     """
@@ -46,7 +46,7 @@ class Script:
         pack = language_of(text)
         dates = find_dates(text, self.memory.now, pack)
         analysis = Analysis([Turn(**said)], pack, spans, dict.fromkeys(acts, 0.9), dates)
-        return Turn(**said, reading=Reading(version="by hand", dealing=dealing_in(analysis)))
+        return Turn(**said, reading=Reading(version="scripted", dealing=dealing_in(analysis)))
 
 
 @pytest.fixture

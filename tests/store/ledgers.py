@@ -1,4 +1,4 @@
-"""Filling a store by hand, with three-dimensional vectors in place of a model's."""
+"""Filling a store directly, with three-dimensional vectors in place of a model's."""
 
 import sqlite3
 from contextlib import closing, contextmanager

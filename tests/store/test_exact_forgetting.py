@@ -1,8 +1,8 @@
-"""Forgetting one fact, and what an erasure does to rulings and to older values. The claims are made by hand."""
+"""Forgetting one fact, and what an erasure does to rulings and to older values. The claims are scripted."""
 
 from contextlib import closing
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 
@@ -10,9 +10,12 @@ from earmark.store.backup import Later, back_up, restore
 from earmark.store.callers import new_id
 from earmark.store.folder import DataFolder
 from earmark_pipelines.claims import Claim, imported
+from earmark_pipelines.dealings import Dealing, Slot
+from earmark_pipelines.factual.acquaintances import Acquaintances
 from earmark_pipelines.factual.claiming import blank_claim, numbered
 from earmark_pipelines.factual.rereading import read_again
 from earmark_pipelines.factual.rulings import standing_alone
+from earmark_pipelines.forgetting.cuts import Cut, after_cut
 from earmark_pipelines.forgetting.plan import for_call, for_memory
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.intake.classify import question_in
@@ -276,3 +279,17 @@ def test_a_restore_erases_a_turn_whose_words_were_others_in_the_backup(tmp_path)
         ada.forget("Bath")
     with restored(tmp_path / "data", tmp_path / "backup") as store:
         assert Ada(store).texts() == ["I keep bees."]
+
+
+def test_a_cut_takes_the_days_and_references_of_its_words_out_of_the_matters():
+    text = "Your clinic visit is on 14 April 2030 at 3 pm, reference K55, and the fee is $40."
+    slot = Slot(date(2030, 4, 14), 15 * 60)
+    dealing = Dealing(slots=(slot,), references=("K55",), amounts=("$40",))
+    said = {"id": "t", "call_id": "c", "turn_id": "1", "position": 1, "speaker": "agent", "said_at": NOW}
+    turn = Turn(**said, text=text, reading=Reading(version="scripted", dealing=dealing))
+
+    def left(mask):
+        return after_cut(turn, Cut(id="t", masks={"text": mask}), Acquaintances([])).reading.dealing
+
+    assert left(".x" + "." * 16) == dealing
+    assert left("." * 5 + "x" * 8 + "." * 5) == Dealing(amounts=("$40",))

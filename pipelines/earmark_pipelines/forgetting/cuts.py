@@ -5,8 +5,12 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from earmark_pipelines.claims import Claim
+from earmark_pipelines.dealings import Dealing
 from earmark_pipelines.factual.acquaintances import Acquaintances
 from earmark_pipelines.intake.classify import intent_of
+from earmark_pipelines.language.clock import find_times
+from earmark_pipelines.language.dates import find_dates
+from earmark_pipelines.language.pack import language_of, words_in
 from earmark_pipelines.language.people import Person
 from earmark_pipelines.recall.quoting import shorten
 from earmark_pipelines.records import Turn
@@ -64,6 +68,7 @@ def after_cut(turn: Turn, cut: Cut, people: Acquaintances) -> Turn | None:
         dates=tuple((phrase, day) for phrase, day in turn.reading.dates if phrase in text),
         people=tuple(filter(None, (_as_named_in(text, person) for person in turn.reading.people))),
         about=turn.reading.about and _as_named_in(text, turn.reading.about),
+        dealing=turn.reading.dealing and _still_said(turn.reading.dealing, turn, text),
     )
     left = replace(
         turn,
@@ -106,6 +111,23 @@ def _unnamed(claim: Claim, people: Acquaintances) -> Claim:
         return replace(claim, subject="someone else")
     # Of two daughters, the one who has lost her name must not be taken for her sister.
     return replace(claim, subject=kin if people.subject_of(claim) == kin else f"other {kin}", called=None)
+
+
+def _still_said(dealing: Dealing, turn: Turn, text: str) -> Dealing:
+    pack, words = language_of(turn.text), set(words_in(text))
+    days = {named.day for named in find_dates(text, turn.said_at, pack)}
+    times = {named.minutes for named in find_times(text, pack)}
+    slots = (
+        replace(s, day=s.day if s.day in days else None, minutes=s.minutes if s.minutes in times else None)
+        for s in dealing.slots
+    )
+    return replace(
+        dealing,
+        slots=tuple(slot for slot in slots if slot.day or slot.minutes is not None),
+        nouns=tuple(noun for noun in dealing.nouns if noun in words),
+        references=tuple(each for each in dealing.references if each in text),
+        amounts=tuple(each for each in dealing.amounts if each in text),
+    )
 
 
 def _as_named_in(text: str, person: Person) -> Person | None:

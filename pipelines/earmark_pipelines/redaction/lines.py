@@ -1,7 +1,9 @@
 """What redaction takes and gives."""
 
 from dataclasses import dataclass, field
+from importlib.resources import files
 
+from earmark_pipelines.language.pack import packs
 from earmark_pipelines.records import Speaker
 
 CATEGORIES: tuple[str, ...] = (
@@ -21,7 +23,7 @@ CATEGORIES: tuple[str, ...] = (
     "ip_address",
     "api_key",
 )
-LANGUAGES = ("en", "es")
+LANGUAGES = tuple(code for code in packs() if (files(__package__) / "words" / f"{code}.toml").is_file())
 
 # A question, a card number in eight pieces with an acknowledgement after each, a read-back and a correction.
 WINDOW = 20
