@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from earmark_models.analyser_input import Line, Window, windows
+from earmark_models.analyser_input import CONTEXT_ROLE, Line, Window, windows
 from earmark_models.onnx_session import open_session
 
 WEIGHTS = Path(__file__).with_name("weights")
@@ -43,10 +43,11 @@ class OnnxAnalyser:
             shares = np.zeros((len(tokens_of), len(logits)), np.float32)
             for row, tokens in enumerate(tokens_of.values()):
                 shares[row, tokens] = 1 / len(tokens)
-            heads = dict(zip(self.labels, map(_softmax, np.split(logits, self._head_ends, axis=-1)), strict=True))
-            by_word = {name: chances[:1] if name == "act" else shares @ chances for name, chances in heads.items()}
+            heads = dict(zip(self.labels, np.split(logits, self._head_ends, axis=-1), strict=True))
+            by_word = {name: shares @ _softmax(each) for name, each in heads.items() if name != "act"}
+            by_word["act"] = _softmax(heads["act"][np.less(window.roles, CONTEXT_ROLE)].mean(0, keepdims=True))
             # Only a word's first token can begin a span.
-            by_word["begins"] = heads["begins"][[tokens[0] for tokens in tokens_of.values()]]
+            by_word["begins"] = _softmax(heads["begins"][[tokens[0] for tokens in tokens_of.values()]])
             yield list(tokens_of), sum(tokens[0] < window.piece_from for tokens in tokens_of.values()), by_word
 
     def meaning(self, text: str) -> Chances:

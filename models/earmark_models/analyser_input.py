@@ -11,6 +11,7 @@ CONTEXT_TOKENS, PIECE_TOKENS = 40, 64
 ENOUGH_CONTEXT = 16  # tokens, after which no earlier line is added
 CONTEXT_CHARACTERS = 400  # more than its tokens can hold, so that a long line is not tokenised for nothing
 ROLES = 4  # the agent or the caller, in the context or in the piece that is being read
+CONTEXT_ROLE = 2  # the first of the context's two
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ def windows(lines: Sequence[Line], tokenizer: Tokenizer) -> Iterator[Window]:
         piece = _first_piece(rest[done : done + PIECE_TOKENS + 1], lines[-1][1])
         before = before[-CONTEXT_TOKENS:]
         tokens = [Token(START, last), *before, *piece, Token(SEPARATOR, last)]
-        roles = [2 * (0 < at <= len(before)) + lines[token.line][0] for at, token in enumerate(tokens)]
+        roles = [CONTEXT_ROLE * (0 < at <= len(before)) + lines[token.line][0] for at, token in enumerate(tokens)]
         yield Window(tokens, roles, 1 + len(before))
         before += [*piece, Token(SEPARATOR, last)]
         done += len(piece)

@@ -11,7 +11,7 @@ import yaml
 
 FEWEST_WORDS = 5  # "Yes." and "I live in Leeds." belong to everyone
 NEAR = 0.7  # the share of their pairs of words that two sentences have in common
-CHECKS = ("personaext", "clinc", "mts_dialog", "evi")  # the data folder's corpora that are for measuring alone
+CHECKS = ("personaext", "clinc", "mts_dialog", "evi", "sgd")  # the data folder's corpora that are for measuring alone
 
 
 def _pairs(text: str) -> Iterator[frozenset[tuple[str, str]]]:

@@ -8,14 +8,14 @@ import torch
 from tokenizers import Tokenizer
 from torch.nn import functional
 
-from earmark_models.analyser_input import windows
+from earmark_models.analyser_input import CONTEXT_ROLE, windows
 from training.analyser.examples import ACTS, AGENT_ACTS, CALLER_ACTS, FLAGS, HEADS, ORDINARY_ACTS, WHEN, Chunk, Example
 from training.analyser.network import PADDING, Network
 
 BATCH_TOKENS = 800
 IGNORED = -100
 WORD_HEADS = [head for head in HEADS if head != "act"]
-LOSS_WEIGHTS = {"inside": 5.0, "kind": 1.0, "state": 1.5, "owner": 0.8, "begins": 0.7}
+LOSS_WEIGHTS = {"inside": 5.0, "kind": 1.0, "state": 1.5, "owner": 0.8, "begins": 0.7, "act": 1.5}
 OTHER_LOSS_WEIGHT, LEAST_TOKENS = 0.4, 60
 # For each token its id, its role and its class under each head; and the acts that the example may be.
 Encoded = tuple[list[tuple[int, ...]], list[bool]]
@@ -78,7 +78,8 @@ def losses(network: Network, batch: Batch) -> torch.Tensor:
         wanted = tokens[..., 2 + at].flatten()
         total = functional.cross_entropy(logits.flatten(0, 1), wanted, reduction="sum", label_smoothing=0.01)
         found.append(total / (wanted != IGNORED).sum().clamp(min=LEAST_TOKENS))
-    allowed = of_act[:, 0].log_softmax(-1).masked_fill(~acts, -1e4)
+    read = ((tokens[..., 1] < CONTEXT_ROLE) & (tokens[..., 0] != PADDING))[..., None]
+    allowed = ((of_act * read).sum(1) / read.sum(1)).log_softmax(-1).masked_fill(~acts, -1e4)
     return torch.stack([*found, -allowed.logsumexp(-1).mean()])
 
 

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from training.analyser.examples import ACTS, KINDS, WHEN, Chunk, Example, Said
+from training.analyser.examples import ACTS, KINDS, ORDINARY_ACTS, WHEN, Chunk, Example, Said
 
 HERE = Path(__file__).parent
 LABEL = re.compile(r"\[([a-z]+)([-<!?*+@~>]*):([^\[\]]+)\]")
+RARE_ACTS = set(ACTS).difference(ORDINARY_ACTS)
+MOST_DRAWS = 24
 ONSETS = "b br c ch d dr f g gr h j k l m n p qu r s sh st t th v w z"
 ENDINGS = "ton field wood ley a o ia ex is berg man worth ville ford an er i by co well ski u ham mont"
 
@@ -22,6 +24,12 @@ class Phrasing:
     act: str
     language: str
     source: str  # its file's stem
+
+    @property
+    def draws(self) -> int:
+        """In each pass. More if it has many choices, or shows an act that few others do."""
+        choices = self.text.count("{") + self.text.count("$")
+        return (1 if self.source != "templates" else min(MOST_DRAWS, 3 * choices)) + (self.act in RARE_ACTS)
 
     def example(self, rng: random.Random) -> Example:
         """Raises ValueError if the phrasing is malformed."""

@@ -24,7 +24,7 @@ BRIDGE_SENTENCES = 9000
 
 def one_pass(corpora: list[Example], measured: Measured, rng: random.Random) -> Iterator[Example]:
     """Each pass draws other values, and roughens them in other ways."""
-    drawn = [phrasing.example(rng) for phrasing in phrasings()]
+    drawn = [phrasing.example(rng) for phrasing in phrasings() for _ in range(phrasing.draws)]
     drawn += [example for example in corpora if example.labels or rng.random() < EMPTY_TURNS_KEPT]
     drawn = [example for example in drawn if not measured.has_near_copy_of(example.turns[-1].text)]
     ordinary = defaultdict(list)

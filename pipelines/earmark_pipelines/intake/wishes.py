@@ -9,6 +9,7 @@ from earmark_pipelines.language.spans import MARKED
 
 ASKED = 0.7  # the chance of any of the three acts, to leave out a turn and its neighbour
 SURE = 0.9  # to erase a topic from every call, or to keep none of this one
+FEWEST_WORDS = 4  # a shorter turn is mostly a nod, and gives the analyser little to go on
 COULD_MEAN = 0.25  # a direction's share of that chance
 # These come with a request or its reason, so they do not show that the turn holds the private thing itself.
 BESIDE_THE_POINT = ("who", "for", "of", "family", "prefers", "note", "call", "task", "unlisted")
@@ -21,7 +22,7 @@ def wish_in(text: str, analysis: Analysis) -> OffTheRecord | None:
     if wish := off_the_record(text):
         widened = call >= SURE and not (wish.topic or wish.rest_of_call)
         return OffTheRecord(None, refers_back=False, whole_call=True) if widened else wish
-    if asked < ASKED:
+    if asked < (ASKED if len(text.split()) >= FEWEST_WORDS else SURE):
         return None
     if asked >= SURE and last < asked / 2 and names_the_rest_of_the_call(text):
         return OffTheRecord(None, refers_back=False, rest_of_call=True)
