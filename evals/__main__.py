@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from evals import own_relations, sample, speed, translation, understanding
+from evals import directives, own_relations, sample, speed, translation, understanding
 
 MEASURES = {
     "understanding": understanding,
     "sample": sample,
     "speed": speed,
     "translation": translation,
+    "directives": directives,
     "own-relations": own_relations,
 }
 

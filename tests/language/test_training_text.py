@@ -2,6 +2,8 @@
 
 import os
 import random
+import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -20,7 +22,8 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public corpora ar
 @pytest.fixture(scope="module")
 def measured():
     held_back = [example.turns[-1].text for _, example in labelled(DATA, held_back=True)]
-    return Measured([*held_back, *checks_in(DATA, DATA.parent.glob("acceptance/*.yaml"))])
+    directives = chain(*tomllib.loads((ROOT / "evals/directives.toml").read_text()).values())
+    return Measured([*held_back, *directives, *checks_in(DATA, DATA.parent.glob("acceptance/*.yaml"))])
 
 
 def test_a_near_copy_is_noticed_and_a_like_sentence_is_not():
