@@ -1,4 +1,4 @@
-"""The engram encoder and its decoder, on ONNX Runtime. `scripts/engram/train.py` makes the weights."""
+"""The engram encoder and its decoder, on ONNX Runtime. `models/training/engram/train.py` makes the weights."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Logistic heads that read working states and feelings in a turn's words. `scripts/mood/train.py` trains them."""
+"""Logistic heads that read working states and feelings in a turn's words. `training.mood.train` trains them."""
 
 import re
 from importlib.resources import files

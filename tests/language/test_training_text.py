@@ -22,7 +22,7 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public corpora ar
 @pytest.fixture(scope="module")
 def measured():
     held_back = [example.turns[-1].text for _, example in labelled(DATA, held_back=True)]
-    directives = chain(*tomllib.loads((ROOT / "evals/directives.toml").read_text()).values())
+    directives = chain(*tomllib.loads((ROOT / "evals/language/directives.toml").read_text()).values())
     return Measured([*held_back, *directives, *checks_in(DATA, DATA.parent.glob("acceptance/*.yaml"))])
 
 
@@ -51,7 +51,7 @@ def test_no_phrasing_copies_a_sentence_that_measures(measured):
 
 @needs_data
 def test_no_mood_sentence_copies_a_sentence_that_measures(measured):
-    lines = (ROOT / "scripts/mood/calls.txt").read_text().splitlines()
+    lines = (ROOT / "models/training/mood/calls.txt").read_text().splitlines()
     assert [text for line in lines for text in line.split("|") if measured.has_near_copy_of(text)] == []
 
 

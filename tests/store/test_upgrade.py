@@ -29,8 +29,8 @@ def data(tmp_path):
 
 
 def test_a_kill_at_any_step_loses_nothing_and_leaves_no_plain_vector():
-    script = Path(__file__).parents[2] / "scripts/kill_upgrade.py"
-    done = subprocess.run([sys.executable, script, "--rounds", "8"], capture_output=True, text=True)
+    command = [sys.executable, "-m", "evals", "crashes.upgrade", "--rounds", "8"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert done.stdout.startswith("0 faults in 8 kills"), done.stdout + done.stderr
 
 

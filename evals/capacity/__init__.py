@@ -1,0 +1,1 @@
+"""Memory, disk and load, with many calls and callers. Run each on a quiet machine."""

@@ -1,0 +1,1 @@
+"""How well other people's words are understood, and their secrets removed."""

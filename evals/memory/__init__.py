@@ -1,0 +1,1 @@
+"""What feedback, sleep, noise and the index's veil do to a memory."""

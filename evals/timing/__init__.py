@@ -1,0 +1,1 @@
+"""Delays. Run each on a quiet machine."""

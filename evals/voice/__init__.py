@@ -1,0 +1,1 @@
+"""How well pitch, fillers, stances and engrams are read from speech."""

@@ -1,0 +1,1 @@
+"""Trains the engram's encoder and decoder."""

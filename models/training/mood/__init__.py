@@ -1,0 +1,1 @@
+"""Trains the heads that read states and feelings in a turn's words."""
