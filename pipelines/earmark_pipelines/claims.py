@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Literal
 
 CALLER = "caller"
+OPERATOR = "operator-"  # how the record_id begins of what staff did in the inspector
 
 Kind = Literal["fact", "promise", "matter"]  # of a matter, only the host's records make claims: one for each field
 # denied: "I don't smoke". past: "I gave up smoking", or a promise that was kept. retracted: it was never so.

@@ -14,6 +14,8 @@ from support.sidecar import SidecarProcess
 def within(then, now):
     """Everything that was there still is. There may be more fields."""
     if isinstance(then, dict):
+        if then.get("status") == "historical":  # it used to be dated by its end, and is now by when it was said
+            then = then | {"said_at": then["valid_from"] or then["said_at"]}
         return all(within(value, now[key]) for key, value in then.items())
     if isinstance(then, list):
         return len(then) == len(now) and all(map(within, then, now))

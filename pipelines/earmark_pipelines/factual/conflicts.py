@@ -4,8 +4,15 @@ from earmark_pipelines.factual.held import Belief, Held, Key
 from earmark_pipelines.factual.matching import sounds_alike, stems
 from earmark_pipelines.factual.relations import VALUE
 from earmark_pipelines.language.numbers import quantity
+from earmark_pipelines.words import FUNCTION_WORDS
 
 LONGEST_RIVAL = 3  # words: "morning appointments" is a choice of time, and "a long walk in the morning sun" is not
+_FUNCTION = stems(" ".join(FUNCTION_WORDS))
+
+
+def is_a_choice(key: Key) -> bool:
+    """Whether a value is short enough for a rival word in it to be its point."""
+    return len(key - _FUNCTION) <= LONGEST_RIVAL
 
 
 def _comparable(one: Belief, other: Belief) -> bool:
@@ -53,15 +60,12 @@ def displaced(new: Belief, held: Held) -> list[Belief]:
     rivals = [words for words in (stems(" ".join(names)) for names in relation.rivals) if words & new.key]
     if not relation.many:
         found += held.in_slot_of(new)
-    elif rivals and len(new.key) <= LONGEST_RIVAL:
+    elif rivals and is_a_choice(new.key):
         found += [
             old
             for words in rivals
             for old in held.with_any_word(new.subject, words - new.key)
-            if _comparable(new, old)
-            and not old.negated
-            and len(old.key) <= LONGEST_RIVAL
-            and not old.key & words & new.key
+            if _comparable(new, old) and not old.negated and is_a_choice(old.key) and not old.key & words & new.key
         ]
     elif things := _counted(new):
         recounted = (old for old in held.with_all_words(new.subject, things) if _counted(old) == things)

@@ -102,6 +102,7 @@ def _fact(belief: Belief, people: Acquaintances) -> Fact:
         status="historical" if belief.ended_at else "disputed" if disputed else "active",
         valid_from=None if first.state == "past" else first.said_at,
         valid_to=belief.ended_at,
+        said_at=next((claim for claim in reversed(belief.claims) if not claim.amends), first).said_at,
         last_said_at=belief.claims[-1].said_at,
         confidence=round(1 - math.prod(1 - confidence for confidence in by_call.values()), 3),
         struck=belief.struck,
@@ -132,8 +133,11 @@ def _promises(claims: Sequence[Claim]) -> tuple[Promise, ...]:
     waiting: defaultdict[str, list[list[Claim]]] = defaultdict(list)
     for claim in claims:
         if claim.amends:
-            for said in made:
-                if said[0].id not in done_at and any(each.id in (claim.amends, *claim.ends) for each in said):
+            for said in (said for said in made if any(each.id in (claim.amends, *claim.ends) for each in said)):
+                if claim.state == "holds" and said[0].id in done_at:  # reopened
+                    del done_at[said[0].id]
+                    waiting[said[0].relation].append(said)
+                elif claim.state != "holds" and said[0].id not in done_at:
                     done_at[said[0].id] = claim.said_at
                     waiting[said[0].relation].remove(said)
             continue

@@ -14,6 +14,7 @@ from earmark_pipelines.language.people import is_human
 
 SURE_ENOUGH_TO_END_CRITICAL = 0.7
 TIME_PASSED = "Its time passed"
+CONFIRMED = "Confirmed"
 OUTLIVE_A_DEATH = ("name", "surname", DEATH)
 TIES = ("pet", "household", "family")
 SPOUSES = ("husband", "wife", "partner")
@@ -98,7 +99,7 @@ class Revision:
         if same and claim.hedged:
             return belief
         if same and (same.contenders or same.questioned):
-            same.questioned, same.reason = False, "Confirmed"
+            same.questioned, same.reason = False, CONFIRMED
         for old in dict.fromkeys([*others, *belief.contenders]):
             if old is not belief:
                 self._overrule(
@@ -183,8 +184,8 @@ class Revision:
                     self._overrule(dependent, None, claim, reason)
         for contender in belief.contenders:
             contender.contenders.remove(belief)
-            if not contender.contenders:
-                contender.reason = "Confirmed"
+            if not contender.contenders and contender.reason != CONFIRMED:
+                contender.reason = "What disputed it has ended"
         belief.contenders = []
 
     def _amend(self, ruling: Claim) -> None:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.factual.fold import beliefs
 from earmark_pipelines.factual.matching import stems
-from earmark_pipelines.factual.relations import Relations
+from earmark_pipelines.factual.relations import Relations, relation_named
+from earmark_pipelines.factual.restating import same_choice
 from earmark_pipelines.factual.views import Beliefs, Fact
 
 
-def standing_alone(ruling: Claim, believed: Beliefs, claims: Sequence[Claim]) -> Claim:
+def standing_alone(ruling: Claim, believed: Beliefs, claims: Sequence[Claim], relations: Relations) -> Claim:
     """`believed` is from just before it. What it confirms it repeats, and of what it ends it holds only ids."""
     for promise in believed.promises:
         if ruling.amends in promise.claim_ids:
@@ -19,7 +20,9 @@ def standing_alone(ruling: Claim, believed: Beliefs, claims: Sequence[Claim]) ->
     if fact is None or fact.status == "historical":
         return ruling
     if ruling.state == "retracted":
-        return replace(ruling, ends=_every_saying([fact], believed))
+        relation = relation_named(fact.relation, relations)
+        reworded = (other for other in believed.facts if other is not fact and same_choice(fact, other, relation))
+        return replace(ruling, ends=_every_saying([fact, *reworded], believed))
     sides = {side for dispute in believed.disputes if fact.id in dispute.fact_ids for side in dispute.fact_ids}
     said = [claim for claim in claims if claim.id in fact.claim_ids]
     return replace(
@@ -40,7 +43,7 @@ def completed(claims: Sequence[Claim], relations: Relations) -> Iterator[Claim]:
     for ruling in claims:
         if ruling.amends and not ruling.ends and not ruling.value:
             earlier = [claim for claim in claims if claim.said_at < ruling.said_at]
-            if (whole := standing_alone(ruling, beliefs(earlier, relations), earlier)) != ruling:
+            if (whole := standing_alone(ruling, beliefs(earlier, relations), earlier, relations)) != ruling:
                 yield whole
 
 

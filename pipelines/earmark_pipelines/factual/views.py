@@ -32,7 +32,8 @@ class Fact:
     status: FactStatus
     valid_from: datetime | None  # None where it was first heard of as already over
     valid_to: datetime | None
-    last_said_at: datetime
+    said_at: datetime  # when it was last said, recorded or typed. A ruling on it says nothing anew
+    last_said_at: datetime  # or confirmed
     confidence: float
     struck: bool  # it was withdrawn as untrue, so it is no history either
     revived: bool = False  # it holds only because what had ended it was forgotten

@@ -42,6 +42,10 @@ def for_call(memory: WorkingSet, call_id: str) -> Plan:
     return _plan(memory, [turn.id for turn in memory.transcripts.of_call.get(call_id, ())])
 
 
+def for_records(memory: WorkingSet, record_ids: list[str]) -> Plan:
+    return _plan(memory, record_ids)
+
+
 def for_memory(memory: WorkingSet, memory_id: str) -> Plan:
     """A fact is cut out of every turn. Anything else goes with the turns that it came from."""
     if matter := next((each for each in memory.matters() if each.id == memory_id), None):

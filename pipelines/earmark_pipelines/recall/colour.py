@@ -8,6 +8,7 @@ import numpy as np
 from earmark_pipelines.derived import Derived
 from earmark_pipelines.persona.engrams import note_on
 from earmark_pipelines.persona.feelings import FADED, strength_at
+from earmark_pipelines.recall.graph import Graph
 from earmark_pipelines.recall.insights import LATEST_COMPARED, Insights
 from earmark_pipelines.recall.memories import Memory, stated
 from earmark_pipelines.recall.query import Query
@@ -43,9 +44,11 @@ def what_worked(memory: WorkingSet, insights: Insights, query: Query, score: flo
     return [stated(nearest, score, similarity=round(_nearness(memory, [nearest.trouble], query), 3))]
 
 
-def how_it_felt(insights: Insights, query: Query, recalled: Sequence[Turn], now: datetime) -> list[Memory]:
+def how_it_felt(
+    insights: Insights, query: Query, recalled: Sequence[Turn], now: datetime, graph: Graph
+) -> list[Memory]:
     """At most a note on how one of the recalled turns sounded, the feeling that they carry, and a trait."""
-    found: list[Derived] = [*sounded(recalled)[:1]]
+    found: list[Derived] = [note for note in sounded(recalled) if not graph.outdated_in(note.turns[0])][:1]
     ids = {turn.id for turn in recalled}
     for feeling, about in reversed(insights.latest_feelings):
         tied = any(turn.id in ids for turn in feeling.turns) or len(query.terms & about) > 1

@@ -3,12 +3,14 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 
-from earmark_pipelines.claims import CALLER
+from earmark_pipelines.claims import CALLER, Claim
 from earmark_pipelines.factual import Beliefs, Fact, Promise, sound_key, sounds_alike
-from earmark_pipelines.factual.relations import DEATH
+from earmark_pipelines.factual.matching import stems
+from earmark_pipelines.factual.relations import DEATH, Relations, relation_named
+from earmark_pipelines.factual.restating import restates
 from earmark_pipelines.language.pack import language_of
 from earmark_pipelines.language.people import kin_in
 from earmark_pipelines.records import Turn
@@ -21,8 +23,8 @@ SOUNDED_RELATIONS = ("name", "surname", "nickname", "doctor", "dentist", "pet", 
 
 
 class Graph:
-    def __init__(self, beliefs: Beliefs) -> None:
-        self.beliefs = beliefs
+    def __init__(self, beliefs: Beliefs, claims: Sequence[Claim], relations: Relations) -> None:
+        self.beliefs, self.claims, self._relations = beliefs, claims, relations
         self.current = current = [fact for fact in beliefs.facts if fact.status != "historical"]
         # The caller's own come first, should they not all fit.
         self.critical = sorted((fact for fact in current if fact.critical), key=lambda fact: fact.subject != CALLER)
@@ -38,6 +40,7 @@ class Graph:
         self._terms_of = {subject: content_terms(subject) for subject in {fact.subject for fact in beliefs.facts}}
         self._of_word: defaultdict[str, list[Belief]] = defaultdict(list)
         self._of_sound: defaultdict[str, set[str]] = defaultdict(set)
+        self._ended_with: defaultdict[str, list[Fact]] = defaultdict(list)  # by each stem of their values
         for fact in beliefs.facts:
             self._link(fact)
         for promise in self.open_promises:
@@ -72,7 +75,8 @@ class Graph:
     def outdated_in(self, turn: Turn) -> list[Fact]:
         """What the turn says is so, and no longer is, or may not be."""
         asserted = (self._of_claim.get(claim.id) for claim in turn.claims if claim.state in ("holds", "denied"))
-        return [fact for fact in asserted if fact and (fact.status == "historical" or fact.revived)]
+        read = [fact for fact in asserted if fact and (fact.status == "historical" or fact.revived)]
+        return [*read, *self._restated_in(turn)]
 
     def successors(self, fact: Fact) -> list[Fact]:
         """What holds in a historical fact's place."""
@@ -112,7 +116,23 @@ class Graph:
             if subject.casefold() not in speakers:
                 yield from ((fact, True) for fact in self._of_subject[subject][-LATEST_PER_WORD:])
 
+    def _restated_in(self, turn: Turn) -> Iterator[Fact]:
+        """Facts that ended after the turn had said them again, in words from which no claim was read."""
+        if not self._ended_with:
+            return
+        read = {claim.relation for claim in turn.claims}
+        ended = (self._ended_with.get(stem, [])[-LATEST_PER_WORD:] for stem in sorted(stems(turn.text)))
+        for fact in dict.fromkeys(fact for facts in ended for fact in facts):
+            if fact.relation in read or not (fact.valid_to and turn.said_at < fact.valid_to):
+                continue
+            held = (other for other in self._of_slot[_slot(fact)] if other.status != "historical")
+            holds_again = any((stems(f.value), f.negated) == (stems(fact.value), fact.negated) for f in held)
+            if not holds_again and restates(turn.text, fact, relation_named(fact.relation, self._relations)):
+                yield fact
+
     def _link(self, fact: Fact) -> None:
+        for stem in stems(fact.value) if fact.status == "historical" else ():
+            self._ended_with[stem].append(fact)
         self._of_slot[_slot(fact)].append(fact)
         self._of_subject[fact.subject].append(fact)
         for word in content_terms(f"{fact.text} {fact.relation} {fact.schema}") - self._terms_of[fact.subject]:

@@ -1,11 +1,12 @@
 """Which hits belong in the primer. A score only compares one memory with another, so the bars here are cosines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from earmark_pipelines.factual.relations import NOTE
 from earmark_pipelines.recall.query import Query
 from earmark_pipelines.recall.ranking import Hit
+from earmark_pipelines.sent_primers import Miss, Test
 from earmark_pipelines.small_talk import is_small_talk
 from earmark_pipelines.words import content_terms, content_words, sentences
 
@@ -22,39 +23,58 @@ VAGUE_WORDS = 3
 _ASKS_ABOUT_SELF = re.compile(r"\b(?:what|which|who|where|when|why|how)\b.*\b(?:i|me|my|we|our)\b", re.IGNORECASE)
 
 
-def those_that_help(hits: Sequence[Hit], query: Query, looking_back: bool) -> list[Hit]:
-    """In the order in which they get the primer's room: earlier calls, then at most one turn of this call."""
-    asked = content_words(query.text)
-    hits = [hit for hit in hits if looking_back or not is_small_talk(hit.turn)]
+def those_that_help(hits: Sequence[Hit], query: Query, looking_back: bool) -> tuple[list[Hit], dict[str, Miss]]:
+    """In the order in which they get the primer's room: earlier calls, then at most one turn of this call.
+
+    Also gives the first test that each of the others failed, by its turn's id.
+    """
+    misses: dict[str, Miss] = {}
+
+    def passing(among: Sequence[Hit], test: Callable[[Hit], Miss | None]) -> list[Hit]:
+        found = {hit.turn.id: miss for hit in among if (miss := test(hit))}
+        misses.update(found)
+        return [hit for hit in among if hit.turn.id not in found]
+
+    def first(among: list[Hit], most: int, test: Test) -> list[Hit]:
+        misses.update({hit.turn.id: Miss(test, place, most) for place, hit in enumerate(among[most:], most + 1)})
+        return among[:most]
+
+    asked, advice = content_words(query.text), query.asks_advice
+    hits = passing(hits, lambda hit: None if looking_back or not is_small_talk(hit.turn) else Miss("small_talk"))
     earlier = [hit for hit in hits if hit.turn.call_id != query.call_id]
     this_call = [hit for hit in hits if hit.turn.call_id == query.call_id]
-    advice = query.asks_advice
-    margin = ADVICE_MARGIN if advice else SCORE_MARGIN
-    helping = [hit for hit in earlier if _helps(hit, advice)]
-    helping = [
-        h for h in helping if h.score >= helping[0].score - margin or h.similarity > helping[0].similarity + NEARER
-    ]
+    near = passing(earlier, lambda hit: _too_far(hit, advice))
+    helping = passing(near, lambda hit: _behind(hit, near[0], ADVICE_MARGIN if advice else SCORE_MARGIN))
     if earlier and earlier[0] not in helping and _answers(earlier[0], query):
         helping.insert(0, earlier[0])
     if advice:
-        del helping[MOST_FOR_ADVICE:]
-    again = [hit for hit in this_call if hit.similarity >= _bar(hit) + (0 if looking_back else HIGHER_IN_THIS_CALL)]
+        helping = first(helping, MOST_FOR_ADVICE, "advice_limit")
+    again = passing(this_call, lambda hit: _below(hit, _bar(hit) + (0 if looking_back else HIGHER_IN_THIS_CALL)))
     if asked and (helping or again):
-        return helping + again[:1]
+        return helping + first(again, 1, "this_call_limit"), misses
     # "What did I tell you last time?" resembles nothing, and wants whatever there is.
-    return earlier + this_call if looking_back and len(asked) <= VAGUE_WORDS else []
+    if looking_back and len(asked) <= VAGUE_WORDS:
+        return earlier + this_call, misses
+    return passing([*helping, *again], lambda _: Miss("nothing_asked")), misses
 
 
-def _helps(hit: Hit, advice: bool) -> bool:
+def _too_far(hit: Hit, advice: bool) -> Miss | None:
     if hit.relevance is not None and hit.relevance >= RERANKER_IS_SURE:
-        return True
+        return None
     if hit.similarity == 0:  # it has no vectors: it retired after the day asked about, or waits for a new model's
-        return hit.word_score > 0
+        return None if hit.word_score > 0 else Miss("shared_words")
     if (advice and hit.firm) or any(claim.relation == NOTE for claim in hit.turn.claims):
-        return hit.similarity >= HELPS_AS_RULE
-    if advice and hit.turn.intent == "preference":
-        return hit.similarity >= HELPS_AS_LIKING
-    return hit.similarity >= _bar(hit)
+        return _below(hit, HELPS_AS_RULE)
+    return _below(hit, HELPS_AS_LIKING if advice and hit.turn.intent == "preference" else _bar(hit))
+
+
+def _below(hit: Hit, bar: float) -> Miss | None:
+    return None if hit.similarity >= bar else Miss("similarity", hit.similarity, bar)
+
+
+def _behind(hit: Hit, best: Hit, margin: float) -> Miss | None:
+    close = hit.score >= best.score - margin or hit.similarity > best.similarity + NEARER
+    return None if close else Miss("score", hit.score, best.score - margin)
 
 
 def _answers(best: Hit, query: Query) -> bool:

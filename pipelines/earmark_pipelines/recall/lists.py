@@ -40,6 +40,7 @@ def _line(facts: Sequence[Fact], graph: Graph) -> Memory:
     values = (f"{fact.value} ({dose.value})" if dose else fact.value for fact, dose in zip(facts, doses, strict=True))
     text = first.text.removesuffix(first.value) + ", ".join(values) if first.text.endswith(first.value) else first.text
     kind = "critical" if any(fact.critical for fact in facts) else "fact"
-    said_at = max(fact.last_said_at for fact in facts)
+    said_at = max(fact.said_at for fact in facts)
     line = Derived(id=first.id, kind=kind, text=text, said_at=said_at, turns=())
-    return Memory(line, defuse(text), covers=tuple(fact.id for fact in (*facts, *doses) if fact))
+    listed = tuple(fact for fact in (*facts, *doses) if fact)
+    return Memory(line, defuse(text), covers=tuple(fact.id for fact in listed), also=listed)

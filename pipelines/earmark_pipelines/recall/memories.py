@@ -23,19 +23,19 @@ class Memory:
     score: float = 0.0
     why: dict[str, float] = field(default_factory=dict)  # the evidence for it, by channel
     covers: tuple[str, ...] = ()  # the ids of the facts that it lists
+    also: tuple[Item, ...] = ()  # whatever else its text has words of
 
     @property
     def id(self) -> str:
         return self.item.id
 
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return self.item, *self.also
+
 
 def said_at(item: Item) -> datetime:
-    match item:
-        case Fact():
-            return item.valid_to or item.last_said_at
-        case Promise():
-            return item.made_at
-    return item.said_at
+    return item.made_at if isinstance(item, Promise) else item.said_at
 
 
 def facts_in(item: Item, graph: Graph) -> list[Fact]:

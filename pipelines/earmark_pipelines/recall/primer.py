@@ -1,14 +1,15 @@
 """Chooses what goes in a primer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 
+from earmark_pipelines.claims import Claim
 from earmark_pipelines.directives import asks_what_was_said
 from earmark_pipelines.recall import colour
-from earmark_pipelines.recall.composition import compose
-from earmark_pipelines.recall.graph import Belief
+from earmark_pipelines.recall.composition import Composed, Line, compose
+from earmark_pipelines.recall.graph import Belief, Graph
 from earmark_pipelines.recall.helpfulness import those_that_help
 from earmark_pipelines.recall.memories import Memory, quote, stated
 from earmark_pipelines.recall.open_matters import asked_after
@@ -20,17 +21,27 @@ from earmark_pipelines.recall.shelf import DISCREDITED
 from earmark_pipelines.recall.summarised import overview, without_repeats
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Considered, Turn
+from earmark_pipelines.sent_primers import Miss
 
 RANKED = 16
 
 
 @dataclass(frozen=True, slots=True)
 class Primer:
-    text: str = ""
+    lines: Sequence[Line] = ()
     memories: Sequence[Memory] = ()  # best first, whether or not they are in the text
     used: Sequence[str] = ()  # the ids of what is in the text
-    persona_words: Sequence[str] = ()  # the lines of it that the persona brain gave
     considered: Sequence[Considered] = ()
+    weighed: Sequence[tuple[Memory, Miss | None]] = ()  # every candidate, ranked or not, and why it was left out
+    claims: Sequence[Claim] = ()  # those that its beliefs were folded from
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @property
+    def persona_words(self) -> list[str]:
+        return [line.text for line in self.lines if line.persona]
 
 
 def primer_for(
@@ -46,33 +57,37 @@ def primer_for(
 ) -> Primer:
     """`hits` are those of `hits_for`, where they were reranked in between. Any erased since then is dropped."""
     routing, insights = Routing(memory, query), memory.insights(query.at, query.call_id)
-    helping, chosen, others = _search(
+    helping, chosen, others, misses = _search(
         memory, query, routing, hits_for(memory, query, limit) if hits is None else hits, limit
     )
     best = max((each.score for each in (*chosen, *others)), default=0.0)
     summaries = [stated(summary, best) for summary in overview(memory, query.text, query.at)]
     matters = asked_after(memory.matters(query.at), query, {turn.id for turn in helping}, query.at or now, best)
-    chosen = unique([*matters, *colour.what_worked(memory, insights, query, best), *summaries, *chosen])[:limit]
+    chosen = unique([*matters, *colour.what_worked(memory, insights, query, best), *summaries, *chosen])
+    misses |= {each.id: Miss("limit", place, limit) for place, each in enumerate(chosen[limit:], limit + 1)}
+    chosen = chosen[:limit]
     ranked = sorted(unique([*chosen, *others])[:limit], key=lambda each: -each.score)
 
-    felt = colour.how_it_felt(insights, query, [turn for turn in helping if turn.call_id != query.call_id], now)
+    earlier = [turn for turn in helping if turn.call_id != query.call_id]
+    felt = colour.how_it_felt(insights, query, earlier, now, routing.graph)
     stands = standing(memory, query.at) if with_opening else None
     first = stands.first() if stands else []
     rest = background(memory, routing.graph, insights, stands, query.call_id, query.at) if stands else []
     news = map(stated, routing.graph.news(query.at or now))
     wanted = [*colour.standing_lessons(insights), *chosen[:2], *first, *news, *felt, *chosen[2:], *rest]
     composed = compose(routing.graph, wanted, query.call_id, max_tokens, advice, routing.listed())
-    wanted_ids = {each.id for each in wanted}
+    candidates = unique([*ranked, *wanted, *others])
+    cut = {memory_id for memory_id, miss in composed.misses.items() if miss.test != "already_told"}
     considered = [
         Considered(
             each.id,
             round(each.score, 3),
             each.why,
-            "told" if each.id in composed.used else "over_budget" if each.id in wanted_ids else "no_help",
+            "told" if each.id in composed.used else "over_budget" if each.id in cut else "no_help",
         )
-        for each in unique([*ranked, *wanted, *others])
+        for each in candidates
     ]
-    return Primer(composed.text, ranked, composed.used, composed.persona_words, considered)
+    return replace(_primer(routing.graph, composed, candidates, misses), memories=ranked, considered=considered)
 
 
 def hits_for(memory: WorkingSet, query: Query, limit: int = 5) -> list[Hit]:
@@ -86,14 +101,23 @@ def opening_primer(
     """For before the caller has said a word: critical facts, their name, what is open, lessons, and the last call."""
     graph, insights, stands = memory.graph(at), memory.insights(at, call_id), standing(memory, at)
     news, rest = map(stated, graph.news(at or memory.now)), background(memory, graph, insights, stands, call_id, at)
-    composed = compose(graph, [*stands.first(), *colour.standing_lessons(insights), *news, *rest], call_id, max_tokens)
-    return Primer(composed.text, (), composed.used, composed.persona_words)
+    wanted = [*stands.first(), *colour.standing_lessons(insights), *news, *rest]
+    return _primer(graph, compose(graph, wanted, call_id, max_tokens), wanted, {})
+
+
+def _primer(graph: Graph, composed: Composed, candidates: Sequence[Memory], misses: dict[str, Miss]) -> Primer:
+    misses = misses | composed.misses
+    weighed = [
+        (each, None if each.id in composed.used else misses.get(each.id, Miss("already_told")))
+        for each in unique([*candidates, *composed.offered])
+    ]
+    return Primer(lines=composed.lines, used=composed.used, weighed=weighed, claims=graph.claims)
 
 
 def _search(
     memory: WorkingSet, query: Query, routing: Routing, hits: Sequence[Hit], limit: int
-) -> tuple[list[Turn], list[Memory], list[Memory]]:
-    """The turns that help, the memories to tell for them and for the graph, and everything that was found."""
+) -> tuple[list[Turn], list[Memory], list[Memory], dict[str, Miss]]:
+    """The turns that help, the memories to tell for them and for the graph, all that was found, and what it missed."""
     looking_back = asks_what_was_said(query.text)
     current = [hit for hit in hits if (turn := memory.turns.get(hit.turn.id)) and turn.text == hit.turn.text]
     current = without_repeats(memory, current, query.at)
@@ -105,15 +129,19 @@ def _search(
 
     quoted = [*best(False), *best(True)]
     found = {hit.turn.id: routing.updated(Memory(hit.turn, text, hit.score, _evidence(hit))) for hit, text in quoted}
-    credible = [hit for hit, _ in quoted if memory.shelf.usefulness(hit.turn.id, query.at) > DISCREDITED]
-    helping = those_that_help(credible, query, looking_back)
+    feedback = {turn_id: memory.shelf.usefulness(turn_id, query.at) for turn_id in found}
+    credible = [hit for hit, _ in quoted if feedback[hit.turn.id] > DISCREDITED]
+    helping, missed = those_that_help(credible, query, looking_back)
+    missed |= {turn_id: Miss("feedback", net, DISCREDITED) for turn_id, net in feedback.items() if net <= DISCREDITED}
+    # A fact that several turns said is judged by the best of them.
+    misses = {each.id: missed[turn_id] for turn_id in reversed(found) if turn_id in missed for each in found[turn_id]}
     chosen = [each for hit in helping for each in found[hit.turn.id]]
     others = [each for group in found.values() for each in group]
     score = min((each.score for each in chosen), default=others[0].score if others else 0.0)
     if not query.asks_advice:
         # Where search has found several answers, a belief that merely shares a word would only push one out.
         chosen += [_in_own_words(routed, others) for routed in routing.beliefs(score, only_named=len(helping) > 1)]
-    return [hit.turn for hit in helping], [*chosen, *routing.clustered_with(chosen, score)], others
+    return [hit.turn for hit in helping], [*chosen, *routing.clustered_with(chosen, score)], others, misses
 
 
 def _in_own_words(routed: Memory, found: list[Memory]) -> Memory:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Routing:
             if sources and (named or similarity is None or similarity >= SOURCE_RESEMBLES):
                 shared = len(self._words & content_terms(belief.text))
                 found.append((shared + named + (similarity or 0), belief))
-        found.sort(key=lambda each: (each[0], said_at(each[1])), reverse=True)
+        found.sort(key=lambda each: (each[0], _changed_at(each[1])), reverse=True)
         spread = (stated(b, score, graph=round(weight, 3)) for weight, belief in found for b in self._as_of_now(belief))
         return unique(each for each in spread if self._may_be_told(each.item))[:MOST_ROUTED]
 
@@ -70,11 +71,14 @@ class Routing:
         assert isinstance(turn, Turn)
         facts, outdated = self.graph.facts_of(turn), self.graph.outdated_in(turn)
         if len(turn.text.split()) <= ONE_STATEMENT_WORDS and (outdated or any(fact.critical for fact in facts)):
-            return unique(stated(b, found.score, **found.why) for fact in facts for b in self._as_of_now(fact))
+            return unique(
+                stated(b, found.score, **found.why) for fact in (*facts, *outdated) for b in self._as_of_now(fact)
+            )
         if outdated:
-            now = unique(stated(b) for fact in outdated for b in self.graph.successors(fact) or [fact])
+            now = unique(stated(b) for fact in outdated for b in self.graph.successors(fact) or [fact])[:2]
             how = "may have changed" if all(fact.revived for fact in outdated) else "since changed"
-            return [replace(found, text=f"{found.text} ({how}: {'; '.join(each.text for each in now[:2])})")]
+            text = f"{found.text} ({how}: {'; '.join(each.text for each in now)})"
+            return [replace(found, text=text, also=tuple(each.item for each in now))]
         return [found]
 
     def _may_be_told(self, item: Item) -> bool:
@@ -103,6 +107,10 @@ class Routing:
         """None for what no episode said: the host's records, and the agent's promises."""
         rows = [self._memory.rows[found] for found in episode_ids[-3:] if found and found in self._memory.rows]
         return float(self._memory.similarities(np.array(rows), self._query.vector)[0].max()) if rows else None
+
+
+def _changed_at(belief: Belief) -> datetime:
+    return (belief.valid_to or belief.last_said_at) if isinstance(belief, Fact) else said_at(belief)
 
 
 def unique(memories: Iterable[Memory]) -> list[Memory]:

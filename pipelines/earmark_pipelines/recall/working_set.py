@@ -103,7 +103,8 @@ class WorkingSet:
             folded_from, folded_for, graph = self._graph
             if folded_from == count and graph.expired_by(folded_for) == graph.expired_by(moment):
                 return graph
-        self._graph = (count, moment, Graph(beliefs(self.claims[:count], self.relations, now=moment)))
+        claims = self.claims[:count]
+        self._graph = (count, moment, Graph(beliefs(claims, self.relations, now=moment), claims, self.relations))
         return self._graph[2]
 
     def similarities(self, rows: Rows, query: Vector) -> tuple[Vector, Vector]:
