@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from threading import Thread
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from earmark.cli.player import PATIENCE_S, play
 from earmark.cli.recording import Recording
@@ -25,7 +25,7 @@ TURN_S, SCENE_S = 0.5, 3.0
 def run(config: Path | None, *, fast: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the folder is removed either way
     with suppress(KeyboardInterrupt), scratch_sidecar(config, speech=True) as found:
-        page = f"{found['url']}/inspector/#{urlencode({'key': found['api_key'], 'caller': CALLER})}"
+        page = f"{found['url']}/inspector/#{urlencode({'key': found['api_key'], 'caller': CALLER}, quote_via=quote)}"
         console.print(f"\nThe inspector: {page}\n", soft_wrap=True)
         Thread(target=webbrowser.open, args=[page], daemon=True).start()  # some browsers don't return until closed
         asyncio.run(_tell(found, fast))

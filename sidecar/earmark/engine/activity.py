@@ -5,7 +5,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["call_started", "call_ended", "recalled", "remembered", "forgot", "slept", "feedback", "consent"]
+Kind = Literal[
+    "call_started",
+    "identified",
+    "call_ended",
+    "recalled",
+    "primed",
+    "remembered",
+    "forgot",
+    "slept",
+    "feedback",
+    "consent",
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ import asyncio
 
 from earmark.engine.activity import Happening
 from earmark.engine.after_call import AfterCall
+from earmark.engine.explaining import every_primer
 from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.scrubbing import Scrubber
 from earmark.engine.services import Services
@@ -42,7 +43,8 @@ class Admin:
         consent = await self._verbs.consent(tenant, SetConsent(caller=caller))
         stored = admin.Holdings(**await self._threads.bulk(holdings, self._store, tenant, caller))
         switches = consent.model_dump(include=set(SWITCHES))
-        return admin.Export(**dict(inspected), caller=caller, consent=switches, stored=stored)
+        primers = await self._threads.bulk(every_primer, self._store, tenant, caller)
+        return admin.Export(**dict(inspected), caller=caller, consent=switches, stored=stored, primers=primers)
 
     async def move(self, by: Access, request: admin.MoveCall) -> admin.Moved:
         call_id = await self._services.call_id(by.tenant, request.call_id)

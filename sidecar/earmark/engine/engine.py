@@ -7,6 +7,7 @@ from earmark.engine.after_call import AfterCall
 from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.matters import Matters
 from earmark.engine.rereader import Rereader
+from earmark.engine.scratch import ScratchCallers
 from earmark.engine.services import Services
 from earmark.engine.sleep import Sleeper
 from earmark.engine.verbs import Verbs
@@ -22,9 +23,11 @@ class Engine:
         self.verbs = Verbs(services, self.calls, self.after_call, self._sleeper)
         self.matters = Matters(services)
         self.admin = Admin(services, self.calls, self.after_call, self.verbs)
+        self.scratch = ScratchCallers(services, self.verbs)
 
     async def close(self) -> None:
         await self.calls.end_all()
+        await self.scratch.close()
         await self.admin.close()
         await self._sleeper.close()
         await self._rereader.close()

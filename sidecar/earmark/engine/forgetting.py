@@ -64,15 +64,15 @@ class Forgetting:
             records=records,
             shortened=len(plan.cuts),
             dry_run=asking,
-            erased=_listed(plan.lost, with_words=asking),
-            changed=_listed(plan.changed),
-            kept=_listed(plan.kept),
+            erased=listed(plan.lost, with_words=asking),
+            changed=listed(plan.changed),
+            kept=listed(plan.kept),
             turns=[verbs.AffectedTurn(id=turn, text=text, left=left) for turn, (text, left) in turns],
         )
 
 
-def _listed(memories: Iterable[Belief | Derived], *, with_words: bool = True) -> list[verbs.Affected]:
-    listed = (
+def listed(memories: Iterable[Belief | Derived], *, with_words: bool = True) -> list[verbs.Affected]:
+    affected = (
         verbs.Affected(
             id=each.id,
             kind=each.kind,
@@ -81,4 +81,4 @@ def _listed(memories: Iterable[Belief | Derived], *, with_words: bool = True) ->
         )
         for each in memories
     )
-    return sorted(listed, key=lambda each: not each.critical)
+    return sorted(affected, key=lambda each: not each.critical)

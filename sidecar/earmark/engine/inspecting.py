@@ -57,6 +57,7 @@ def fact(memory: WorkingSet, held: Fact, decay: Decay | None, at: datetime | Non
     return shown.Fact(
         **_fields(held, shown.Fact),
         group=held.schema,
+        confirmed_at=held.last_said_at if held.last_said_at > held.said_at else None,
         salience=round(decay.of_fact(held), 3) if decay else 1,
         retired=memory.is_retired(held, at),
         disputed_with=[other for other in dispute.fact_ids if other != held.id] if dispute else [],

@@ -6,7 +6,7 @@ from typing import Any
 from earmark.store.vault import Vault
 from earmark.wire import inspection, verbs
 from earmark.wire.base import OffTheRecord, Persona, Recalled, Source
-from earmark_pipelines.claims import Claim
+from earmark_pipelines.claims import OPERATOR, Claim
 from earmark_pipelines.derived import Derived
 from earmark_pipelines.intake.admission import Audit
 from earmark_pipelines.matters.summary import Line
@@ -36,8 +36,15 @@ def memory_fields(item: Item) -> dict[str, Any]:
         sources = [*map(source_of, turns), *map(source_of, rulings.values())]
     else:
         sources = [Source(call_id=s.call_id, turn_id=s.turn_id, record_id=s.record_id) for s in item.sources]
-    kind, imported = "episode" if isinstance(item, Turn) else item.kind, any(source.record_id for source in sources)
-    return {"id": item.id, "kind": kind, "sources": sources, "said_at": said_at(item), "imported": imported}
+    by_staff = [source.record_id.startswith(OPERATOR) for source in sources if source.record_id]
+    return {
+        "id": item.id,
+        "kind": "episode" if isinstance(item, Turn) else item.kind,
+        "sources": sources,
+        "said_at": said_at(item),
+        "imported": not all(by_staff),
+        "by_staff": any(by_staff),
+    }
 
 
 def source_of(said: Turn | Claim) -> Source:

@@ -1,11 +1,9 @@
 """Puts the same questions to each contender. Earmark's part is played by the real engine, on a scratch caller."""
 
-import asyncio
 import math
 import time
 from collections import defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -15,14 +13,12 @@ from pydantic import JsonValue
 
 from earmark.engine.engine import Engine
 from earmark.engine.llm_gateway import LlmError
-from earmark.engine.threads import spawn
 from earmark.errors import EarmarkError
 from earmark.inspector import contenders
 from earmark.inspector.contenders import Shown
 from earmark.inspector.grading import answers_correctly
 from earmark.inspector.stories import Question, built_in_story, locomo_stories
 from earmark.store.api_keys import Access
-from earmark.store.callers import new_id
 from earmark.wire import verbs
 from earmark.wire.base import Sent
 from earmark_pipelines.recall.quoting import estimate_tokens
@@ -73,7 +69,7 @@ async def compare(engine: Engine, access: Access, asked: Compare) -> AsyncGenera
     stored = answered = graded = 0
     llm_error = None
     for story in stories:
-        async with _scratch_caller(engine, tenant) as caller:
+        async with engine.scratch.lend(tenant, "comparison") as caller:
             for call in story.calls:
                 yield _progress("Storing calls", stored, calls)
                 request = verbs.Remember(caller=caller, turns=call.turns, started_at=call.started_at, wait=True)
@@ -113,15 +109,6 @@ async def compare(engine: Engine, access: Access, asked: Compare) -> AsyncGenera
 
 def _progress(doing: str, done: int, total: int) -> dict[str, object]:
     return {"kind": "progress", "doing": doing, "done": done, "total": total}
-
-
-@asynccontextmanager
-async def _scratch_caller(engine: Engine, tenant: str) -> AsyncIterator[str]:
-    caller = f"comparison-{new_id()}"
-    try:
-        yield caller
-    finally:
-        await asyncio.shield(spawn(engine.verbs.forget(tenant, verbs.Forget(caller=caller))))
 
 
 async def _check_stored(engine: Engine, tenant: str, caller: str) -> None:

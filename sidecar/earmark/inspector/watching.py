@@ -9,7 +9,8 @@ from earmark.engine.services import Services
 from earmark.store.api_keys import Access
 
 MOST_WAITING = 1000
-OF_THE_TENANT = ("call_started", "call_ended")
+OF_THE_TENANT = ("call_started", "identified", "call_ended")
+CHECK_KEY_EVERY_S = 1
 
 
 async def watch(services: Services, access: Access, name: str | None) -> AsyncGenerator[dict[str, object]]:
@@ -25,15 +26,26 @@ async def watch(services: Services, access: Access, name: str | None) -> AsyncGe
         caller = await services.threads.read(services.store.caller_named, access.tenant, name) if name else None
         return caller.id if caller else None
 
+    async def next_while_key_holds() -> Happening | None:
+        while True:
+            happening = None
+            with suppress(TimeoutError):
+                happening = await asyncio.wait_for(waiting.get(), CHECK_KEY_EVERY_S)
+            if access not in services.store.api_keys.every():
+                return None
+            if happening:
+                return happening
+
     with services.activity.watched_by(keep):
         caller_id = await look_up()
         yield {"kind": "watching"}
-        while (happening := await waiting.get()) and access in services.store.api_keys.every():
+        while happening := await next_while_key_holds():
             if happening.kind in OF_THE_TENANT:
                 yield {"kind": happening.kind}
                 continue
             before = caller_id
-            if happening.kind in ("remembered", "forgot", "consent"):  # a name's id comes and goes with its memory
+            # A name's id comes and goes with its memory.
+            if happening.kind in ("remembered", "forgot", "consent") or (happening.kind == "primed" and not before):
                 caller_id = await look_up()
             if name and happening.caller_id in (None, before, caller_id):
                 yield {"kind": happening.kind, "memory_ids": happening.memory_ids}

@@ -12,16 +12,19 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.types import Message
 
-from earmark.engine.engine import Engine
+from earmark.engine.services import Services
 from earmark.errors import EarmarkError
-from earmark.inspector import shapes
+from earmark.inspector import history, shapes
 from earmark.inspector.amendments import amend
 from earmark.inspector.comparison import Compare, compare
+from earmark.inspector.expiring import expiring
+from earmark.inspector.overview import overview
 from earmark.inspector.watching import watch
 from earmark.server.live_routes import FROM_THE_INSPECTOR
 from earmark.server.parsing import BODY, parsed
 from earmark.server.routing import json_router, require_admin
-from earmark.store.directory import find_callers, name_on_call
+from earmark.store.directory import find_callers
+from earmark.wire.verbs import Recall
 
 Asked = TypeVar("Asked", bound=BaseModel)
 Events = AsyncGenerator[dict[str, object]]
@@ -76,33 +79,42 @@ async def through_the_gate(socket: WebSocket, route: str) -> None:
 
 
 @private.post("/overview")
-async def overview(request: Request) -> shapes.Overview:
-    engine: Engine = request.state.engine
-    services, access = engine.services, request.state.access
-    calls = engine.calls.of_tenant(access.tenant) if access.scope == "admin" else []
-    names = await services.threads.bulk(lambda: [name_on_call(services.store, call.row) for call in calls])
-    return shapes.Overview(
-        tenant=access.tenant,
-        admin=access.scope == "admin",
-        speech=services.speech is not None,
-        llm=services.llm is not None,
-        calls=[
-            shapes.CallInProgress(call_id=call.call_id, caller=name, shadow=call.shadow)
-            for call, name in zip(calls, names, strict=True)
-        ],
-    )
+async def overview_of_tenant(body: shapes.Watch, request: Request) -> shapes.Overview:
+    return await overview(request.state.engine, request.state.access, body.caller)
+
+
+@private.post("/history")
+async def past_primers(body: shapes.AskHistory, request: Request) -> shapes.History:
+    services: Services = request.state.engine.services
+    return await services.threads.bulk(history.primed_calls, services, request.state.access.tenant, body)
+
+
+@private.post("/so-far")
+async def call_so_far(body: shapes.AskSoFar, request: Request) -> shapes.Told:
+    return await history.so_far(request.state.engine, request.state.access, body)
+
+
+@private.post("/try")
+async def try_query(body: Recall, request: Request) -> shapes.Tried:
+    return await history.try_query(request.state.engine.services, request.state.access.tenant, body)
+
+
+@private.post("/expiring")
+async def expiring_turns(body: shapes.AskExpiring, request: Request) -> shapes.Expiring:
+    services: Services = request.state.engine.services
+    return await services.threads.bulk(expiring, services, require_admin(request, "run sleep").tenant, body.caller)
 
 
 @private.post("/callers")
 async def callers(body: shapes.FindCallers, request: Request) -> shapes.Callers:
     access, services = require_admin(request, "list callers"), request.state.engine.services
-    names, more = await services.threads.bulk(find_callers, services.store, access.tenant, body.containing)
-    return shapes.Callers(names=names, more=more)
+    names, exact, more = await services.threads.bulk(find_callers, services.store, access.tenant, body.containing)
+    return shapes.Callers(names=names, exact=exact, more=more)
 
 
-@private.post("/amend", status_code=204)
-async def amend_belief(body: shapes.Amend, request: Request) -> None:
-    await amend(request.state.engine.services, require_admin(request, "change a fact or a promise").tenant, body)
+@private.post("/amend")
+async def amend_belief(body: shapes.Amend, request: Request) -> shapes.Amended:
+    return await amend(request.state.engine.services, require_admin(request, "change a fact or a promise").tenant, body)
 
 
 @private.websocket("/events")

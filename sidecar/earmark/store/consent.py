@@ -10,6 +10,7 @@ from earmark.store.database import Database
 from earmark.store.live_calls import is_live
 from earmark.store.records import Records, erase_calls, revise_calls
 from earmark.store.schema import callers, consents, records, tenants
+from earmark.store.sent_primers import erase_refused_copies
 from earmark.store.spellings import caller_digest
 from earmark.store.vault import Vault
 from earmark_pipelines.consent import Refused
@@ -61,6 +62,7 @@ class Consent:
             # Reading applies the switches, and marks as unfused whatever it had to strip.
             stripped = [entry for entry in self._records.read(sql, caller) if not entry.fused]
             self._records.replace(sql, caller, stripped, reworded=True)
+            erase_refused_copies(sql, caller)
             unfused = select(records.c.call).where(records.c.caller == caller.id, ~records.c.fused)
             revise_calls(sql, set(sql.scalars(unfused)))
             audit.record(sql, self._vault, "withdrawal", caller.tenant, caller=caller.id, refused=int(caller.refused))

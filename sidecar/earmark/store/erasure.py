@@ -14,7 +14,7 @@ from earmark.store.database import Database
 from earmark.store.live_calls import is_live, mark_forgotten
 from earmark.store.records import Records, erase_calls
 from earmark.store.rewriting import drop_questions, make_cuts, mark_revived, replace_imported
-from earmark.store.schema import callers, calls, open_calls, outbox, records, tenants
+from earmark.store.schema import MEMORY_KINDS, callers, calls, open_calls, outbox, records, tenants
 from earmark.store.vault import Vault
 from earmark_pipelines.forgetting.plan import Plan
 
@@ -81,7 +81,7 @@ class Erasure:
         with self._database.write() as sql:
             whole = list(sql.scalars(select(callers.c.id).where(callers.c.tenant == tenant)))
             ended = list(sql.scalars(select(calls.c.id).join(callers).where(callers.c.tenant == tenant)))
-            told = select(func.count()).select_from(records.join(callers)).where(records.c.kind != "note")
+            told = select(func.count()).select_from(records.join(callers)).where(records.c.kind.in_(MEMORY_KINDS))
             count = sql.execute(told.where(callers.c.tenant == tenant)).scalar_one()
             if not erase_tenant(sql, tenant):
                 raise EarmarkError("not_found", "No tenant has that name. `earmark keys list` shows them.", 404)
@@ -106,7 +106,8 @@ class Erasure:
             if caller is None or caller.generation != seen.generation:
                 return 0
             gone = Records.erase(sql, caller, records.c.id.in_(record_ids))
-            empty = ~select(records.c.id).where(records.c.call == calls.c.id).correlate(calls).exists()
+            turns = select(records.c.id).where(records.c.call == calls.c.id, records.c.kind == "turn")
+            empty = ~turns.correlate(calls).exists()
             ended, _ = erase_calls(sql, caller, empty, ~is_live(live_calls))
             Callers.drop_if_empty(sql, caller)
             self._log(sql, "retention", caller, calls=ended, records=gone)

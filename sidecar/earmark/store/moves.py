@@ -13,6 +13,7 @@ from earmark.store.consent import set_switches, switched_off, withdraw
 from earmark.store.database import Database
 from earmark.store.records import SEALED_AT, Records, revise_calls
 from earmark.store.schema import callers, calls, records
+from earmark.store.sent_primers import erase_foreign_copies
 from earmark.store.vault import Vault
 from earmark_pipelines.consent import Refused
 
@@ -90,7 +91,9 @@ def log_move(
 
 def move_calls(sql: Connection, old: Caller, new: Caller, ids: Sequence[str]) -> list[str]:
     """Notes on these calls are dropped. Gives the records that were erased since one of the two refuses memory."""
-    return _move(sql, old, new, calls.c.id.in_(ids), records.c.call.in_(ids))[1]
+    dropped = _move(sql, old, new, calls.c.id.in_(ids), records.c.call.in_(ids))[1]
+    erase_foreign_copies(sql, new, ids)
+    return dropped
 
 
 def merge_callers(sql: Connection, old: Caller, new: Caller) -> tuple[list[str], list[str]]:

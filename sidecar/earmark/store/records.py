@@ -10,7 +10,9 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert
 
 from earmark.store.callers import Caller, Callers
 from earmark.store.notes import NOTE_CODEC, after_erasure, own_records
-from earmark.store.schema import calls, outbox, records
+from earmark.store.schema import MEMORY_KINDS, calls, outbox, records
+from earmark.store.sent_primers import KIND as PRIMER
+from earmark.store.sent_primers import erase_copies
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.consent import Refused, consented
 from earmark_pipelines.notes import Note
@@ -23,6 +25,7 @@ TURN_CODEC, CLAIM_CODEC = TypeAdapter(Turn), TypeAdapter(Claim)
 _SINCE = (
     select(records)
     .where(records.c.caller == bindparam("caller"), records.c.generation > bindparam("generation"))
+    .where(records.c.kind != PRIMER)
     .order_by(records.c.generation)
 )
 _REVISE = update(calls).where(calls.c.id == bindparam("call")).values(revision=calls.c.revision + 1, fusion_due=True)
@@ -91,14 +94,14 @@ class Records:
 
     @staticmethod
     def erase(sql: Connection, caller: Caller, condition: ColumnElement[bool]) -> list[str]:
-        """Deletes the matching records and what was derived from them, and gives their ids, notes aside."""
+        """Deletes the matching records and what was derived from them, and gives the ids of the turns and claims."""
         own = records.c.caller == caller.id
         rows = sql.execute(select(records.c.id, records.c.call, records.c.kind).where(own, condition)).all()
         if rows:
             sql.execute(insert(outbox), [{"record": row.id} for row in rows])
             sql.execute(delete(records).where(own, condition))
             drop_derived(sql, caller, {row.id for row in rows}, {row.call for row in rows if row.call})
-        return [row.id for row in rows if row.kind != "note"]
+        return [row.id for row in rows if row.kind in MEMORY_KINDS]
 
     def from_row(self, caller: Caller, row: Row[Any]) -> Entry:
         record = TURN_CODEC.validate_json(caller.seal.open(row.sealed, row.id))
@@ -135,9 +138,10 @@ def erase_calls(sql: Connection, caller: Caller, *conditions: ColumnElement[bool
 
 
 def drop_derived(sql: Connection, caller: Caller, gone: set[str], of_calls: set[str]) -> None:
-    """After words are erased or reworded: the notes on them, and their calls' views, which read neighbouring turns."""
+    """After words are erased or reworded: notes, primers' lines, and their calls' views, which read nearby turns."""
     Callers.advance(sql, caller, erased=True)
     after_erasure(sql, caller, gone)
+    erase_copies(sql, caller, gone)
     viewed = (records.c.call.in_(of_calls), records.c.sealed_views.is_not(None))
     sql.execute(insert(outbox).from_select(["record"], select(records.c.id).where(*viewed)))
     sql.execute(update(records).where(*viewed).values(sealed_views=None, fused=False))

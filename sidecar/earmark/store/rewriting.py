@@ -10,6 +10,7 @@ from earmark.store.callers import Caller, Callers
 from earmark.store.notes import own_records
 from earmark.store.records import CLAIM_CODEC, TURN_CODEC, Records, drop_derived, revise_calls
 from earmark.store.schema import outbox, records
+from earmark.store.sent_primers import erase_copies
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.episodes import whole_passage
 from earmark_pipelines.factual.acquaintances import Acquaintances
@@ -30,9 +31,9 @@ def make_cuts(sql: Connection, caller: Caller, cuts: Sequence[Cut]) -> list[str]
             else:
                 misfits.append(turn.id)
     _reword(sql, caller, changes)
-    replace_imported(
-        sql, caller, [wordless(ruling) for ruling in Records.read_imported(sql, caller) if ruling.id in cut_of]
-    )
+    if rulings := [wordless(ruling) for ruling in Records.read_imported(sql, caller) if ruling.id in cut_of]:
+        replace_imported(sql, caller, rulings)
+        erase_copies(sql, caller, [ruling.id for ruling in rulings])
     return misfits
 
 

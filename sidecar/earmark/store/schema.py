@@ -104,7 +104,8 @@ calls = Table(
     Index("calls_by_fusion", "fusion_due"),
 )
 
-# The journal. `kind` is "turn", "imported" for a claim from the host's records, or "note". Only a turn has a call.
+# The journal. `kind` is "turn", "imported" for a claim from the host's records, "note", or "primer" for one that was
+# sent. Only a turn and a primer have a call.
 records = Table(
     "records",
     metadata,
@@ -122,6 +123,8 @@ records = Table(
     Index("records_by_generation", "caller", "generation"),
     Index("records_by_call", "call"),
 )
+
+MEMORY_KINDS = ("turn", "imported")  # the other kinds are drawn from these, and no receipt counts them
 
 # Records on which the index may disagree with the ledger.
 outbox = Table(

@@ -23,6 +23,7 @@ from earmark.store.notes import Notes
 from earmark.store.points import Point, points_of, veiled_size
 from earmark.store.records import Records
 from earmark.store.schema import calls, outbox, records
+from earmark.store.sent_primers import SentPrimers
 from earmark.store.stale_points import StalePoints
 from earmark.store.vault import Vault
 from earmark.store.veil import Veil
@@ -64,6 +65,7 @@ class Store:
         self.erasure = Erasure(self.database, self.vault, self.callers)
         self.consent = Consent(self.database, self.vault, self.callers, self.records)
         self.notes = Notes(self.database, self.callers)
+        self.primers = SentPrimers(self.database, self.callers)
         self.learning = Learning(self.database)
         self.open_calls = OpenCalls(self.database)
         self._stale_points = StalePoints(self.database)

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from earmark.wire.base import Answered, Id, Sent
 from earmark.wire.inspection import Inspection
 from earmark.wire.keys import Tenant
+from earmark.wire.primers import SentPrimer
 
 
 class ChosenCaller(Sent):
@@ -26,6 +27,7 @@ class Export(Inspection):
     caller: str
     consent: dict[str, bool]
     stored: Holdings
+    primers: list[SentPrimer] = []
 
 
 class MoveCall(Sent):

@@ -131,6 +131,7 @@ class Memory(Answered):
     sources: list[Source]
     said_at: datetime
     imported: bool = Field(default=False, description="It stands in the host's records.")
+    by_staff: bool = Field(default=False, description="An operator typed or confirmed it in the inspector.")
 
 
 class Recalled(Memory):

@@ -36,6 +36,7 @@ class Fact(Memory):
     status: str
     valid_from: datetime | None
     valid_to: datetime | None
+    confirmed_at: datetime | None = Field(default=None, description="By an operator, since it was last said.")
     confidence: float
     critical: bool
     reason: str | None = None

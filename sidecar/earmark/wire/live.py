@@ -155,6 +155,7 @@ class PrimerEvent(Answered):
     end_ms: int | None = None  # the audio time of the caller's last word so far
     request_id: str | int | None = None
     withheld: str | None = None
+    took_ms: int | None = None  # from when the sidecar had the words, or the `get_primer`
 
 
 class TurnEvent(Answered):

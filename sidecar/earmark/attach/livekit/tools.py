@@ -79,7 +79,7 @@ class MemoryTools:
             raise ToolError("Nothing was erased: the caller has not been verified.")
         if memory is None:
             raise ToolError("Nothing was erased: give a memory_id from recall_memory.")
-        if getattr(memory, "imported", False):
+        if memory.imported or memory.by_staff:
             raise ToolError("Nothing was erased: that comes from the business's own records.")
         try:
             receipt = await asyncio.wait_for(self._call.client.forget(caller, memory_id=memory.id), FORGET_S)

@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import replace
 
-from earmark.engine import views
 from earmark.engine.live.conversation import Conversation
 from earmark.engine.live.ears import Ears
 from earmark.engine.live.listener import Listener
@@ -18,6 +17,7 @@ from earmark.engine.live.steps import Steps
 from earmark.engine.services import Services
 from earmark.engine.threads import Pool, spawn
 from earmark.errors import EarmarkError
+from earmark.store.callers import new_id
 from earmark.store.journal import OpenCall
 from earmark.wire import live
 from earmark_pipelines.records import ToolUse
@@ -40,6 +40,7 @@ class LiveCall:
         self.tenant = tenant
         self.row = call.id
         self.call_id = call.call.call_id
+        self.connection_id = new_id()  # a call that is reopened keeps its call_id, and not this
         self.shadow = start.shadow
         self.listeners: set[Listener] = set()
         self.filed = asyncio.Event()  # it is over, and the ledger has all that it ever will
@@ -75,13 +76,15 @@ class LiveCall:
     def ending(self) -> bool:
         return self._ending is not None
 
-    async def ready(self) -> live.Ready:
-        primer, verified = await self.conversation.primers.opening()
+    async def ready(self, *, for_agent: bool) -> live.Ready:
+        opening = await self.conversation.primers.opening()
+        if for_agent:
+            self.conversation.primer_log.sent(opening, "opening")
         return live.Ready(
             call_id=self.call_id,
-            primer=primer.text,
-            persona=views.persona(primer),
-            verified=verified,
+            primer=opening.event.text,
+            persona=opening.event.persona,
+            verified=opening.caller is not None,
             audio_ms=self.first_audio_ms,
             shadow=self.shadow,
         )
@@ -157,6 +160,7 @@ class LiveCall:
             if self.recognition:
                 await self.recognition.finish()
         await self._steps.finish()
+        await self.conversation.primer_log.finish()
         try:
             await self._on_end(self, wishes, reason != "ended" or self._steps.failed)
         except EarmarkError as error:

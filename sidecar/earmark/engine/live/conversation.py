@@ -1,12 +1,13 @@
 """A call's turns, once they have words: each gets its primer, then intake, then its `turn` event."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from earmark.engine import views
 from earmark.engine.activity import Happening
+from earmark.engine.live.primer_log import PrimerLog
 from earmark.engine.live.primers import Primed, Primers
 from earmark.engine.live.reactions import Reactions
 from earmark.engine.live.recorder import Outcome, Recorder, Said
@@ -18,8 +19,13 @@ from earmark.store.journal import CallErasedError, OpenCall
 from earmark.wire import live
 from earmark.wire.base import Prosody
 from earmark_pipelines.persona.arcs import state_of
+from earmark_pipelines.sent_primers import Occasion
 
 WAIT_FOR_EARLIER_TURNS_S = 0.1
+
+
+def _ms_since(began: float) -> int:
+    return round((time.monotonic() - began) * 1000)
 
 
 class Conversation:
@@ -33,6 +39,8 @@ class Conversation:
         emit: Callable[[live.SidecarEvent], None],
     ) -> None:
         self.primers = primers
+        self.primer_log = PrimerLog(services, call)
+        self._tenant = tenant
         self._numbers = {turn.turn_id: turn.number for turn in call.turns} | call.call.left_out  # by id already seen
         self.next_turn = max((number or 0 for number in self._numbers.values()), default=0) + 1
         self._services = services
@@ -60,19 +68,21 @@ class Conversation:
         async def once_drafted() -> None:
             draft = await self.primers.draft(turn)
             if self._primed_until < (turn, end_ms):  # it must not replace the complete primer
-                self._tell(draft, complete=False, end_ms=end_ms)
+                self._tell(draft, "draft", complete=False, end_ms=end_ms)
 
         if draft := self.primers.best_so_far(turn):
-            self._tell(draft, complete=False, end_ms=end_ms)
+            self._tell(draft, "draft", complete=False, end_ms=end_ms)
         else:
             self._steps.beside(once_drafted())
 
     def search(self, turn: int, text: str, end_ms: int, sound: Sound) -> None:
+        began = time.monotonic()
+
         async def prime() -> None:
             primed = await self.primers.primer(turn, text, sound)
-            self._tell(primed.event, end_ms=end_ms)
+            self._tell(primed, "unasked", end_ms=end_ms, took_ms=_ms_since(began))
             self._primed_until = (turn, end_ms)
-            self.primers.keep_as_draft(primed.event)  # the caller may yet go on
+            self.primers.keep_as_draft(primed)  # the caller may yet go on
             self._note(primed)
 
         sound.begin()  # now, before later audio pushes this turn's out
@@ -83,7 +93,7 @@ class Conversation:
 
     def get_primer(self, request: live.GetPrimer, open_turn: Sound | None) -> None:
         """`open_turn` is the sound of what the host has yet to transcribe, if the transcripts are the host's."""
-        turn, heard = self._latest
+        began, (turn, heard) = time.monotonic(), self._latest
         if request.text is not None and request.text != heard:
             turn, heard = self.next_turn, request.text
         is_open = open_turn and turn == self.next_turn and not (open_turn.silent and self._latest_sound)
@@ -98,7 +108,7 @@ class Conversation:
             if earlier:
                 await asyncio.wait([earlier], timeout=patience_s)
             primed = await self.primers.primer(turn, heard, sound, with_opening=turn <= self._identified_before_turn)
-            self._tell(primed.event, request_id=request.request_id)
+            self._tell(primed, "asked", request_id=request.request_id, took_ms=_ms_since(began))
             if turn >= self.next_turn:
                 self._note(primed)
 
@@ -155,10 +165,13 @@ class Conversation:
             self._identifying -= 1  # not after any other failure, or the first person's primers would go on
             self.primers.invalidate()
             self._reactions.forget()
-            opening, _ = await self.primers.opening()
+            opening = await self.primers.opening()
             identified = live.Identified(primer="", caller=event.caller, name=event.name)
-            told = {} if self._identifying else {"primer": opening.text, "persona": views.persona(opening)}
+            told = {} if self._identifying else {"primer": opening.event.text, "persona": opening.event.persona}
             self._emit(identified.model_copy(update=told))
+            services.activity.publish(Happening("identified", self._tenant, call_id=self._call.call.call_id))
+            if told:
+                self.primer_log.sent(opening, "opening")
 
         self._identifying += 1
         self._identified_before_turn = self.next_turn
@@ -168,10 +181,13 @@ class Conversation:
         with suppress(EarmarkError):  # the next primer tries again
             await self._services.threads.intake(self.primers.catch_up)
 
-    def _tell(self, event: live.PrimerEvent, **fields: object) -> None:
+    def _tell(self, primed: Primed, occasion: Occasion, **fields: object) -> None:
+        event = primed.event
         if self._identifying:  # it may be the wrong person's
             event = live.PrimerEvent(turn=event.turn, heard=event.heard, complete=event.complete, withheld="unverified")
-        self._emit(event.model_copy(update=fields))
+            primed = Primed(event)
+        self._emit(event := event.model_copy(update=fields))
+        self.primer_log.sent(replace(primed, event=event), occasion)
 
     def _tell_kept(self, outcome: Outcome) -> None:
         for turn, text in outcome.kept.items():
@@ -192,6 +208,8 @@ class Conversation:
         said = replace(said, embedded=self.primers.embedded)
         outcome = Outcome() if repeated else await self._recorder.record(said, sound, self._reactions.primer_of(number))
         self.primers.stored(number)
+        if not repeated:
+            self.primer_log.turn_ended(number, said.text, outcome.stored.id if outcome.stored else None)
         heard = outcome.heard
         self._tell_kept(outcome)
         if outcome.honoured:

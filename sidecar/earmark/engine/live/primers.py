@@ -71,7 +71,7 @@ class Primers:
         self._prefetching = False
         self._wanted: Callable[[], Awaitable[object]] | None = None
         self._recognised = (0, "")  # the recogniser's latest turn, and its words so far
-        self._draft: PrimerEvent | None = None
+        self._draft: Primed | None = None
         self._search: _Search | None = None
         self._epoch = 0
 
@@ -80,10 +80,10 @@ class Primers:
         self._draft, self._search, self.names = None, None, []
         self._epoch += 1
 
-    async def opening(self) -> tuple[Primer, bool]:
-        """The opening primer, and whether the caller is verified."""
+    async def opening(self) -> Primed:
+        """It has a caller only if they are verified."""
         await self._after_last_call(self._call.id)
-        return await self._current(self._opening) or (Primer(), False)
+        return await self._current(self._opening) or _failed(0, "")
 
     def prefetch(self, turn: int, heard: str, sound: Sound | None) -> None:
         """Only the latest words are worth it, so at most one waits while another runs.
@@ -117,22 +117,22 @@ class Primers:
         if self.best_so_far(turn) is None:
             self.prefetch(turn, self._words_of(turn), None)
 
-    def best_so_far(self, turn: int) -> PrimerEvent | None:
-        return self._draft if self._draft and self._draft.turn == turn else None
+    def best_so_far(self, turn: int) -> Primed | None:
+        return self._draft if self._draft and self._draft.event.turn == turn else None
 
-    async def draft(self, turn: int) -> PrimerEvent:
+    async def draft(self, turn: int) -> Primed:
         """For the words so far. With none it is the opening primer, which has the critical facts and the lessons."""
         heard = self._words_of(turn)
         primed = await self._current(partial(self._primer, turn, heard, None, False)) or _failed(turn, heard)
-        self.keep_as_draft(primed.event)
-        return self.best_so_far(turn) or primed.event
+        self.keep_as_draft(primed)
+        return self.best_so_far(turn) or primed
 
-    def keep_as_draft(self, event: PrimerEvent) -> None:
+    def keep_as_draft(self, primed: Primed) -> None:
         """Searches can finish out of order: a later turn's is kept, and one with words over one with none."""
-        old = self._draft
+        event, old = primed.event, self._draft.event if self._draft else None
         is_newer = old is None or (event.turn, bool(event.heard)) >= (old.turn, bool(old.heard))
         if is_newer and event.withheld != "recall_failed":
-            self._draft = event
+            self._draft = primed
 
     async def primer(self, turn: int, heard: str, sound: Sound | None, *, with_opening: bool = False) -> Primed:
         """A host's last partial, its final and its `get_primer` bring the same words, and share one search."""
@@ -182,13 +182,15 @@ class Primers:
         finally:
             self._prefetching = False
 
-    def _opening(self) -> tuple[Primer, bool]:
+    def _opening(self) -> Primed:
         caller = self._services.store.caller_of(self._call.id)
         if caller is None or caller.held:
-            return Primer(), False
+            return Primed(PrimerEvent(turn=0, heard="", complete=True, withheld="unverified"))
         with self._services.memories.of(caller) as memory:
             self.names = memory.graph().names
-            return opening_primer(memory, self._call.call.call_id, self._max_tokens), True
+            primer = opening_primer(memory, self._call.call.call_id, self._max_tokens)
+        event = PrimerEvent(turn=0, text=primer.text, persona=views.persona(primer), heard="", complete=True)
+        return Primed(event, primer, caller)
 
     def _prefetch(self, turn: int, heard: str) -> None:
         caller = self._services.store.caller_of(self._call.id)
@@ -213,7 +215,7 @@ class Primers:
         if caller is None or caller.held or Refused.MEMORY in caller.refused:
             reason = "forgotten" if caller is None else "unverified" if caller.held else "no_consent"
             return Primed(PrimerEvent(turn=turn, heard=heard, complete=True, withheld=reason))
-        primer = self._primer_for(caller, turn, heard, sound, with_opening) if heard.strip() else self._opening()[0]
+        primer = self._primer_for(caller, turn, heard, sound, with_opening) if heard.strip() else self._opening().primer
         memories, persona = views.recalled(primer), views.persona(primer)
         event = PrimerEvent(turn=turn, text=primer.text, memories=memories, persona=persona, heard=heard, complete=True)
         return Primed(event, primer, caller)

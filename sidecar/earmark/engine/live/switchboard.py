@@ -76,7 +76,7 @@ class Switchboard:
                 raise
             call.add_listener(Meter())
             self._count_calls()
-        await self._join(call, listener)
+        await self._join(call, listener, for_agent=True)
         if not services.policies.of(tenant).intake.stores(opened.call.language):
             message = (
                 f"Nothing of this call will be stored: secrets spoken in {opened.call.language!r} can't be redacted. "
@@ -100,7 +100,7 @@ class Switchboard:
             with suppress(TimeoutError):
                 async with asyncio.timeout(LOOK_ELSEWHERE_EVERY_S), self._opened:
                     await self._opened.wait_for(lambda: self._closing or key in self._calls)
-        await self._join(call, listener)
+        await self._join(call, listener, for_agent=not listener.redacted)
         return call
 
     async def erased(self, tenant: str, caller_id: str | None) -> None:
@@ -156,8 +156,8 @@ class Switchboard:
             raise
         return opened
 
-    async def _join(self, call: LiveCall, listener: Listener) -> None:
-        listener.send(await call.ready())
+    async def _join(self, call: LiveCall, listener: Listener, *, for_agent: bool) -> None:
+        listener.send(await call.ready(for_agent=for_agent))
         call.add_listener(listener)
 
     async def _after_last_call(self, row: str) -> None:

@@ -1,0 +1,34 @@
+"""What a key may do, and the calls in progress that it may follow."""
+
+from earmark.engine.engine import Engine
+from earmark.inspector.shapes import CallInProgress, Overview
+from earmark.store.api_keys import Access
+from earmark.store.directory import name_on_call
+
+
+async def overview(engine: Engine, access: Access, chosen: str | None) -> Overview:
+    """The chosen caller's calls bear that very spelling of their name."""
+    services, admin = engine.services, access.scope == "admin"
+    store, calls = services.store, engine.calls.of_tenant(access.tenant)
+
+    def look_up() -> tuple[bool, list[CallInProgress]]:
+        known = bool(chosen and store.caller_named(access.tenant, chosen))
+        own = store.journal.caller_as_stored(access.tenant, chosen) if chosen and known else None
+        listed = []
+        for call in calls if admin or known else ():
+            name = name_on_call(store, call.row)
+            if (is_own := known and name == own) or admin:
+                ids = {"call_id": call.call_id, "connection_id": call.connection_id}
+                listed.append(CallInProgress(**ids, caller=chosen if is_own else name, shadow=call.shadow))
+        return known, listed
+
+    known, listed = await services.threads.bulk(look_up)
+    return Overview(
+        tenant=access.tenant,
+        admin=admin,
+        speech=services.speech is not None,
+        llm=services.llm is not None,
+        body_mb=services.settings.limits.body_mb,
+        known=known,
+        calls=listed,
+    )
