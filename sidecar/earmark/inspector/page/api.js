@@ -1,22 +1,34 @@
 // Requests to the sidecar. The key travels in a header or a subprotocol, and never in a URL.
 
-const STORED_KEY = "earmark.key";
+const [STORED_KEY, WORKED] = ["earmark.key", "earmark.worked"];
+const NOT_IN_A_HEADER = /[^ -\xff]/; // such as a curly quote
 
 export const key = {
   get: () => sessionStorage.getItem(STORED_KEY),
-  set: (value) => sessionStorage.setItem(STORED_KEY, value),
-  clear: () => sessionStorage.removeItem(STORED_KEY),
+  set(value) {
+    key.clear();
+    sessionStorage.setItem(STORED_KEY, value);
+  },
+  clear: () => [STORED_KEY, WORKED].forEach((name) => sessionStorage.removeItem(name)),
+  hasWorked: () => Boolean(sessionStorage.getItem(WORKED)),
+  onRefused() {},
 };
 
+const refusal = (message, status) => Object.assign(new Error(message), { status });
+
 export async function request(route, body = {}) {
+  if (NOT_IN_A_HEADER.test(key.get())) throw refusal("No key has such a character.", 401);
   const headers = { Authorization: `Bearer ${key.get()}` };
   const reply = await fetch(`../v1/${route}`, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
     throw new Error("The sidecar does not answer. Is it still running?");
   });
-  if (reply.ok) return reply;
+  if (reply.ok) {
+    sessionStorage.setItem(WORKED, "yes");
+    return reply;
+  }
+  if (reply.status === 401) key.onRefused();
   const problem = await reply.json().catch(() => ({}));
-  const message = problem.error?.message ?? `The sidecar answered with HTTP ${reply.status}.`;
-  throw Object.assign(new Error(message), { status: reply.status });
+  throw refusal(problem.error?.message ?? `The sidecar answered with HTTP ${reply.status}.`, reply.status);
 }
 
 export const post = async (route, body) => (await request(route, body)).json();

@@ -1,13 +1,14 @@
 // What needs an operator, and the switches and buttons for one caller.
 
-import { exportCaller, rulingsOn, sleep } from "./actions.js";
+import { action, exportCaller, rulingsOn, sleep } from "./actions.js";
 import { post } from "./api.js";
 import { linkTo } from "./detail.js";
-import { $, ask, button, chip, empty, fill, h, reporting, toast } from "./dom.js";
-import { forgetCall, forgetCaller, turnMemoryOff } from "./erasing.js";
-import { counted, dayAndTime } from "./format.js";
+import { $, chip, empty, fill, h, reporting, toast } from "./dom.js";
+import { forgetCall, forgetCaller, turnMemoryOff, turnSignalOff } from "./erasing.js";
+import { counted, day, dayAndTime } from "./format.js";
+import { guarded } from "./guard.js";
 import { isOver, statusChips } from "./memory.js";
-import { on, refresh, state } from "./state.js";
+import { isPast, on, state } from "./state.js";
 
 const PARTS = { reason: "Called about", done: "Done", open: "Still open", changed: "Changed" };
 const MOST_LISTED = 20;
@@ -27,21 +28,22 @@ async function readConsent(changes = {}) {
   draw();
 }
 
-async function flip(name, event) {
-  event.preventDefault(); // the switch shows what the sidecar says, and not what was clicked
-  const turningOn = !consent[name];
-  if (name === "memory" && !turningOn) return turnMemoryOff().then(() => readConsent());
-  const text = `All that it covers (${SWITCHES[name].toLowerCase()}) is deleted for this caller, and this can't be undone.`;
-  const turningOff = { title: `Turn off ${name}?`, text: `${text} Their words stay.`, action: "Turn off", tone: "danger" };
-  if (!turningOn && !(await ask(turningOff))) return;
-  await readConsent({ [name]: turningOn });
-  toast(turningOn ? `Turned on ${name}.` : `Turned off ${name}, and deleted what it covered.`);
-  await refresh();
-}
+const flip = guarded(async (name) => {
+  if (consent[name]) {
+    await (name === "memory" ? turnMemoryOff() : turnSignalOff(name));
+    return readConsent();
+  }
+  await readConsent({ [name]: true });
+  toast(`Turned on ${name}.`);
+});
 
 function toggle([name, covers]) {
   const forAll = consent.off_for_everyone.includes(name);
-  const attributes = { type: "checkbox", role: "switch", "data-key": name, onclick: (event) => flip(name, event) };
+  const onclick = (event) => {
+    event.preventDefault(); // the switch shows what the sidecar says, and not what was clicked
+    return flip(name);
+  };
+  const attributes = { type: "checkbox", role: "switch", "data-key": name, onclick };
   const input = h("input", { ...attributes, checked: consent[name], disabled: forAll || !state.overview.admin });
   return h(
     "li",
@@ -57,7 +59,7 @@ function section(title, items, item, none) {
 
 function ruled(memory) {
   const about = h("div", linkTo(memory), memory.critical && chip("critical", "critical"));
-  return h("li", about, h("div.row", rulingsOn(memory)));
+  return h("li", { "data-key": memory.id }, about, h("div.row", rulingsOn(memory)));
 }
 
 function lesson(memory) {
@@ -69,24 +71,31 @@ function lesson(memory) {
 function call(stored) {
   const hint = h("span.hint", `${counted(stored.turns.length, "turn")}, ${stored.call_id}`);
   const about = h("span", dayAndTime(stored.started_at), hint);
-  const forget = state.overview.admin && button("Forget call", () => forgetCall(stored), "small.quiet");
+  const forget = action("Forget call", () => forgetCall(stored), "small.quiet");
   const lines = stored.summary.map((line) => h("p.hint", `${PARTS[line.part]}: ${line.text}`));
-  const summary = lines.length > 0 && h("details", { "data-key": stored.call_id }, h("summary", "Summary"), lines);
-  return h("li", h("div.spread", about, forget), summary);
+  const summary = lines.length > 0 && h("details", h("summary", "Summary"), lines);
+  return h("li", { "data-key": stored.call_id }, h("div.spread", about, forget), summary);
+}
+
+function heading() {
+  if (state.at) return h("p.banner", `As it stood on ${day(state.at)}. Go to Now to change anything.`);
+  if (!state.overview.admin) return h("p.hint", "Sign in with an admin key to change anything.");
+  return h(
+    "div.row",
+    action("Run sleep", sleep, "plain"),
+    action("Export", exportCaller, "plain"),
+    action("Forget caller", forgetCaller, "danger"),
+  );
 }
 
 function draw() {
   if ($("control").hidden) return fill($("control"));
   if (!state.caller) return fill($("control"), empty("No caller chosen", "Find one above."));
-  const { matters, facts, promises, lessons, calls } = state.now;
-  const buttons = [
-    button("Run sleep", sleep, "plain"),
-    button("Export", exportCaller, "plain"),
-    button("Forget caller", forgetCaller, "danger"),
-  ];
+  const { matters, facts, promises, lessons, calls } = state.shown;
+  const closed = [...matters, ...promises].filter(isOver);
   fill(
     $("control"),
-    state.overview.admin ? h("div.row", buttons) : h("p.hint", "Sign in with an admin key to change anything."),
+    heading(),
     section(
       "Disputes",
       facts.filter((fact) => fact.status === "disputed"),
@@ -105,8 +114,9 @@ function draw() {
       ruled,
       "None is open.",
     ),
+    closed.length > 0 && section("Closed", closed, ruled),
     section("Lessons", lessons, lesson, "None has been learned."),
-    consent && [h("h3", "Consent"), h("ul.items.card", Object.entries(SWITCHES).map(toggle))],
+    consent && !isPast() && [h("h3", "Consent"), h("ul.items.card", Object.entries(SWITCHES).map(toggle))],
     section("Calls", calls, call, "None is stored."),
   );
 }

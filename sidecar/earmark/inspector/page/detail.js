@@ -4,7 +4,7 @@ import { forgetButton, rulingsOn } from "./actions.js";
 import { $, button, fill, h } from "./dom.js";
 import { counted, day, percent, words } from "./format.js";
 import { statusChips } from "./memory.js";
-import { emit, on, state } from "./state.js";
+import { emit, isPast, on, state } from "./state.js";
 
 const MOST_TURNS = 12;
 const card = $("detail");
@@ -14,7 +14,8 @@ let opener = null;
 function values(memory) {
   const others = (memory.disputed_with ?? []).map((id) => state.shown.byId.get(id)?.text);
   const shown = {
-    Said: day(memory.said_at),
+    [memory.sources.some((source) => source.call_id) ? "Said" : "Entered"]: day(memory.said_at),
+    Confirmed: memory.confirmed_at && day(memory.confirmed_at),
     Relation: memory.relation && words(memory.relation),
     Held: memory.valid_from && `${day(memory.valid_from)} to ${memory.valid_to ? day(memory.valid_to) : "now"}`,
     Reason: memory.reason,
@@ -65,7 +66,7 @@ function draw() {
     values(memory),
     turns.slice(0, MOST_TURNS).map(quoted),
     turns.length > MOST_TURNS && h("p.hint", `and ${counted(turns.length - MOST_TURNS, "more turn")}`),
-    state.at
+    isPast()
       ? h("p.hint", "This is the past. Go to Now to change it.")
       : h("div.row", rulingsOn(memory), forgetButton(memory)),
   );

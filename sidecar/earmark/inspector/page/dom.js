@@ -30,16 +30,22 @@ export const chip = (text, tone = "plain") => h(`span.chip.${tone}`, text);
 export const button = (label, onclick, tone = "small") => h(`button.${tone}`, { type: "button", onclick }, label);
 export const empty = (title, advice) => h("div.empty", h("strong", title), h("p", advice));
 
-/** Replaces the children. An element with `data-key` keeps the focus, and if it is `details`, stays open. */
+/** What an element is across redraws: the `data-key`s down to it, and if it has none, what kind of control it is. */
+function identity(element, root) {
+  const keys = element.dataset.key ? [] : [element.tagName, element.tagName === "BUTTON" && element.textContent];
+  for (let each = element; each !== root; each = each.parentElement) if (each.dataset.key) keys.push(each.dataset.key);
+  return JSON.stringify(keys);
+}
+
+/** Replaces the children. A control keeps the focus, and `details` stay open. */
 export function fill(parent, ...children) {
-  const keyed = () => [...parent.querySelectorAll("[data-key]")];
-  const before = new Map(keyed().map((each) => [each.dataset.key, { open: each.open }]));
-  const focused = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  const all = (selector) => [...parent.querySelectorAll(selector)];
+  const open = new Set(all("details[open]").map((each) => identity(each, parent)));
+  const focused = parent.contains(document.activeElement) && identity(document.activeElement, parent);
   parent.replaceChildren(...present(children));
-  for (const each of keyed()) {
-    if (each.tagName === "DETAILS") each.open = before.get(each.dataset.key)?.open ?? each.open;
-    if (each.dataset.key === focused) each.focus({ preventScroll: true });
-  }
+  if (open.size) for (const each of all("details")) each.open ||= open.has(identity(each, parent));
+  const controls = focused ? all("button, input, select, summary") : [];
+  controls.find((each) => identity(each, parent) === focused)?.focus({ preventScroll: true });
 }
 
 let hiding;
@@ -80,9 +86,10 @@ function modal({ title, text, details }, input, buttons) {
 /** Resolves to false if cancelled. Otherwise to what was typed, if there is a `value` to edit, or else to true. */
 export async function ask({ action, tone = "primary", value, ...content }) {
   const attributes = { "aria-label": content.title, value, required: true, maxlength: 256 };
-  const input = value !== undefined && h("input", attributes);
+  const oninput = () => input.setCustomValidity(/[\p{L}\p{N}]/u.test(input.value) ? "" : "Type the right value.");
+  const input = value !== undefined && h("input", { ...attributes, oninput });
   const buttons = [button("Cancel", () => $("question").close(), "quiet"), h(`button.${tone}`, { value: "yes" }, action)];
-  return (await modal(content, input, buttons)) && (input ? input.value : true);
+  return (await modal(content, input, buttons)) && (input ? input.value.trim().replace(/\s+/g, " ") : true);
 }
 
 export const tell = (content) => modal(content, null, h("button.primary", "Done"));

@@ -1,17 +1,24 @@
 // Every erasure first lists what will go and what will be believed instead, and ends with a receipt.
 
 import { post } from "./api.js";
-import { ask, chip, h, tell } from "./dom.js";
+import { ask, chip, h, tell, toast } from "./dom.js";
 import { counted, dayAndTime } from "./format.js";
-import { goTo, refresh, state } from "./state.js";
+import { refresh, state } from "./state.js";
 
 const memoryItem = (memory) => h("li", h("div", memory.critical && chip("critical", "critical"), " ", memory.text));
 const turnItem = (turn) => h("li", turn.text, h("span.hint", turn.left ? `becomes “${turn.left}”` : "goes whole"));
 
-const listed = (title, items, item) =>
+export const listed = (title, items, item = memoryItem) =>
   items.length > 0 && h("section", { "aria-label": title }, h("h3", title), h("ul.items.card", items.map(item)));
 
-function amounts({ calls, records, shortened, erased }) {
+// Which turns hold each signal, and what is drawn from it.
+const SIGNALS = {
+  prosody: [(turn) => turn.prosody, "measures of the voice", "the stances, notes and traits drawn from them"],
+  screen: [(turn) => turn.screen, "screen context", "their stances"],
+  engrams: [(turn) => state.now.byId.get(turn.id)?.views?.includes("engram"), "engrams", "their notes"],
+};
+
+function amounts({ calls, records, shortened = 0, erased }) {
   const parts = [
     calls && counted(calls, "call"),
     erased.length && counted(erased.length, "memory", "memories"),
@@ -21,23 +28,34 @@ function amounts({ calls, records, shortened, erased }) {
   return parts.filter(Boolean).join(", ") || "nothing that is remembered";
 }
 
-/** Resolves to what would go, or to false if it is called off. */
-async function agreed(target, { title, text, action }) {
-  const plan = await post("forget", { ...target, dry_run: true });
+function askAbout(plan, { title, text, action }) {
   const details = [
-    listed("Will be erased", plan.erased, memoryItem),
-    listed("Will be believed instead", plan.changed, memoryItem),
-    listed("Will be kept", plan.kept, memoryItem),
-    listed("Turns", plan.turns, turnItem),
+    listed("Will be erased", plan.erased),
+    listed("Will be believed instead", plan.changed),
+    listed("Will be kept", plan.kept ?? []),
+    listed("Turns", plan.turns ?? [], turnItem),
   ];
-  const warning = `${text} It erases ${amounts(plan)}, and can't be undone.`;
-  return (await ask({ title, text: warning, details, action, tone: "danger" })) && plan;
+  const warning = `${text} It erases ${amounts(plan)}, with their lines in past primers, and can't be undone.`;
+  return ask({ title, text: warning, details, action, tone: "danger" });
+}
+
+/** Resolves to what would go, or to false if it is called off. If that changes while it asks, it asks again. */
+async function agreed(target, question) {
+  const planned = () => post("forget", { ...target, dry_run: true });
+  const gist = ({ calls, erased, changed }) => JSON.stringify([calls, erased, changed]);
+  let [plan, text] = [await planned(), question.text];
+  while (await askAbout(plan, { ...question, text })) {
+    const now = await planned();
+    if (gist(now) === gist(plan)) return now;
+    [plan, text] = [now, `Their memory changed meanwhile, so nothing is erased yet. ${question.text}`];
+  }
+  return false;
 }
 
 async function showReceipt(receipt) {
-  goTo(null);
-  const details = [listed("Now believed", receipt.changed, memoryItem), listed("Kept", receipt.kept, memoryItem)];
-  await Promise.all([tell({ title: "Receipt", text: `Erased ${amounts(receipt)}.`, details }), refresh()]);
+  refresh();
+  const details = [listed("Now believed", receipt.changed), listed("Kept", receipt.kept)];
+  await tell({ title: "Receipt", text: `Erased ${amounts(receipt)}.`, details });
 }
 
 async function forget(title, text, which) {
@@ -60,4 +78,23 @@ export async function turnMemoryOff() {
   if (!plan) return;
   await post("consent", { caller, memory: false });
   await showReceipt(plan);
+}
+
+export async function turnSignalOff(name) {
+  const { caller, now } = state;
+  const [holds, signal, drawn] = SIGNALS[name];
+  const turns = [...now.turns.values()].filter(holds);
+  const going = `the ${signal} of ${counted(turns.length, "turn")}, ${drawn}, and the persona brain's lines in past primers`;
+  const text = `It erases ${going}, and can't be undone. Their words and facts stay.`;
+  const details = [listed(`Turns that lose their ${signal}`, turns, (turn) => h("li", turn.text))];
+  if (!(await ask({ title: `Turn off ${name}?`, text, details, action: "Turn off", tone: "danger" }))) return;
+  await post("consent", { caller, [name]: false });
+  toast(`Turned off ${name}. Erased ${going}.`);
+}
+
+/** Sleep applies the tenant's retention, if it has one. */
+export async function agreedToExpiry(caller) {
+  const plan = await post("inspector/expiring", { caller });
+  const question = { title: "Run sleep?", text: "Some of their turns are past retention.", action: "Run sleep" };
+  return !plan.records || askAbout(plan, question);
 }

@@ -12,37 +12,45 @@ function choose(name) {
   openCaller(name);
 }
 
-const search = latest(async () => {
-  if (!state.overview.admin) return;
-  const containing = box.value === state.caller ? "" : box.value;
-  const { names, more } = await post("inspector/callers", { containing });
-  const none = containing ? "Nobody matches. Press Enter to open that name anyway." : "No callers yet. Type a name.";
+const choice = (label, name) => h("li", { "data-key": label }, button(label, () => choose(name), "quiet"));
+
+async function find(typed) {
+  const result = await post("inspector/callers", { containing: typed });
+  const { names, more, exact } = result;
   fill(
     found,
-    names.map((name) =>
-      h(
-        "li",
-        button(name, () => choose(name), "quiet"),
-      ),
-    ),
+    names.map((name) => choice(name, name)),
     more && h("li.hint", "There may be more. Keep typing, or give the whole name."),
-    !names.length && !more && h("li.hint", none),
+    !names.length && !more && h("li.hint", typed ? "Nobody matches." : "No callers yet. Type a name."),
+    typed && !exact && choice("Open as a new caller", typed),
   );
   found.hidden = !form.contains(document.activeElement);
-}, 150);
+  return result;
+}
+
+const search = latest(() => state.overview.admin && find(box.value === state.caller ? "" : box.value.trim()), 150);
 
 box.oninput = box.onfocus = reporting(search);
 found.onmousedown = (event) => event.preventDefault(); // Safari would take the focus away before the click
 
-form.onsubmit = (event) => {
+form.onsubmit = reporting(async (event) => {
   event.preventDefault();
-  if (box.value.trim()) choose(box.value);
-};
+  const typed = box.value.trim();
+  if (!typed) return;
+  if (!state.overview.admin) return choose(typed);
+  const { names, more, exact } = await find(typed); // afresh, since the list may be for fewer letters
+  if (exact || (names.length === 1 && !more)) choose(names[0]);
+  else found.querySelector("button").focus();
+});
 
 form.addEventListener("focusout", (event) => {
+  // A redraw of the list takes the focus away too, and gives it back at once.
   if (form.contains(event.relatedTarget)) return;
-  found.hidden = true;
-  box.value = state.caller ?? "";
+  setTimeout(() => {
+    if (form.contains(document.activeElement)) return;
+    found.hidden = true;
+    box.value = state.caller ?? "";
+  });
 });
 
 form.onkeydown = (event) => {

@@ -11,5 +11,6 @@ export const shortDay = (moment) => SHORT_DAY.format(new Date(moment));
 export const month = (moment) => MONTH.format(new Date(moment));
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const whole = (number) => Math.round(number).toLocaleString();
+export const plain = (text) => text.normalize("NFKD").replace(/\p{M}|['’]/gu, "").toLowerCase();
 export const words = (name) => name.replaceAll("_", " ");
 export const counted = (count, one, many = `${one}s`) => `${whole(count)} ${count === 1 ? one : many}`;

@@ -2,7 +2,7 @@
 
 import { linkTo } from "./detail.js";
 import { $, button, empty, fill, h } from "./dom.js";
-import { day, percent, whole } from "./format.js";
+import { day, percent, plain, whole, words } from "./format.js";
 import { isOver, statusChips } from "./memory.js";
 import { on, state } from "./state.js";
 
@@ -59,13 +59,18 @@ function clusters({ clusters, byId }) {
   return clusters.length > 0 && [h("h3", "Facts that are recalled together"), h("ul", clusters.map(item))];
 }
 
+function matches({ text, kind, relation, group, subject }, wanted) {
+  const known = plain(words([text, kind, relation, group, subject].join(" ")));
+  return wanted.every((word) => known.includes(word));
+}
+
 function draw() {
   filter.hidden = !state.shown.all.length;
   if ($("list").hidden) return fill(tables);
   if (filter.hidden) return fill(tables, empty(...nothingToShow()));
-  const wanted = filter.value.toLowerCase();
+  const wanted = plain(words(filter.value)).split(/\s+/);
   const found = SECTIONS.map((name) => {
-    const memories = state.shown[name].filter((memory) => memory.text.toLowerCase().includes(wanted));
+    const memories = state.shown[name].filter((memory) => matches(memory, wanted));
     return (
       memories.length > 0 &&
       table(

@@ -1,5 +1,6 @@
-// Signing in, the tabs, and starting each part of the page.
+// Signing in, and starting each part of the page.
 
+import { readAddress, takeKey } from "./address.js";
 import { key } from "./api.js";
 import "./comparison.js";
 import "./control.js";
@@ -11,44 +12,33 @@ import "./graph/legend.js";
 import "./graph/view.js";
 import "./list.js";
 import "./live/panel.js";
-import { emit, on, openCaller, readOverview, state } from "./state.js";
+import { on, openCaller, readOverview, state } from "./state.js";
+import { chooseTabs } from "./tabs.js";
 import "./timeline.js";
 import "./why.js";
 
-function setUpTabs(list) {
-  const tabs = [...list.children];
-  function choose(chosen) {
-    for (const tab of tabs) {
-      tab.ariaSelected = tab === chosen;
-      tab.tabIndex = tab === chosen ? 0 : -1;
-      $(tab.getAttribute("aria-controls")).hidden = tab !== chosen;
-    }
-    emit("view");
-  }
-  tabs.forEach((tab, at) => {
-    tab.onclick = () => choose(tab);
-    tab.onkeydown = (event) => {
-      const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-      const next = step && tabs.at((at + step) % tabs.length);
-      next?.focus();
-      next?.click();
-    };
-  });
-  choose(tabs[0]);
+const WRONG_KEY = "The sidecar does not know that key.";
+const KEY_WITHDRAWN = "The sidecar no longer knows your key. It may have been revoked.";
+
+function askForKey(problem) {
+  $("sign-in-problem").textContent = problem;
+  $("sign-in").hidden = false;
 }
 
-async function signIn(caller = null) {
+async function signIn() {
   try {
     await readOverview();
+    const { caller, tabs, at } = await readAddress();
+    chooseTabs(tabs);
+    $("sign-in").hidden = true;
+    $("app").hidden = false;
+    key.onRefused = () => location.reload(); // so that nothing of any caller stays in the page
+    openCaller(caller, at);
   } catch (error) {
-    if (error.status === 401) key.clear();
-    $("sign-in-problem").textContent = error.status === 401 ? "The sidecar does not know that key." : error.message;
-    $("sign-in").hidden = false;
-    return;
+    if (error.status !== 401) return askForKey(error.message);
+    askForKey(key.hasWorked() ? KEY_WITHDRAWN : WRONG_KEY);
+    key.clear();
   }
-  $("sign-in").hidden = true;
-  $("app").hidden = false;
-  openCaller(caller);
 }
 
 $("sign-in").onsubmit = (event) => {
@@ -60,7 +50,7 @@ $("sign-in").onsubmit = (event) => {
 
 $("sign-out").onclick = () => {
   key.clear();
-  location.reload();
+  location.replace(location.pathname);
 };
 
 on("connection", (up) => {
@@ -74,12 +64,6 @@ on("memory", () => {
   $("counts").textContent = state.loaded ? counts : "";
 });
 
-document.querySelectorAll("[role=tablist]").forEach(setUpTabs);
-
-// A link may bring a key and a caller in its fragment, which a browser sends to no server.
-const linked = new URLSearchParams(location.hash.slice(1));
-history.replaceState(null, "", location.pathname);
-addEventListener("hashchange", () => location.reload());
-if (linked.has("key")) key.set(linked.get("key"));
-if (key.get()) signIn(linked.get("caller") || null);
-else $("sign-in").hidden = false;
+takeKey();
+if (key.get()) signIn();
+else askForKey("");

@@ -35,5 +35,6 @@ export function statusChips(memory) {
     memory.standing && chip("in every primer"),
     memory.stance && memory.stance !== "confident" && chip(memory.stance, "persona"),
     memory.imported && chip("on record"),
+    memory.by_staff && chip("set by staff"),
   ];
 }

@@ -5,6 +5,7 @@ import { reporting } from "./dom.js";
 import { Memory } from "./memory.js";
 
 const RECONNECT_MS = 2000;
+const OF_CALLS = ["call_started", "identified", "call_ended"];
 const changes = new EventTarget();
 
 export const state = {
@@ -15,6 +16,10 @@ export const state = {
   now: new Memory(),
   shown: new Memory(), // as it was `at`
 };
+
+/** While the scrubber is in the past, or on its way back, what is shown must not be acted on. */
+export const isPast = () => Boolean(state.at) || state.shown !== state.now;
+export const mayChange = () => state.overview.admin && !isPast();
 
 /** The names are overview, connection, caller, memory, chosen, view, and the kinds of the engine's events. */
 export const emit = (name, detail) => changes.dispatchEvent(new CustomEvent(name, { detail }));
@@ -51,14 +56,15 @@ export const goTo = reporting((at) => {
 });
 
 export async function readOverview() {
-  state.overview = await post("inspector/overview");
+  state.overview = await post("inspector/overview", { caller: state.caller });
   emit("overview");
 }
 
 const refreshOverview = reporting(latest(readOverview, 300));
 
-export function openCaller(caller) {
-  Object.assign(state, { caller, at: null, loaded: false, now: new Memory(), shown: new Memory() });
+export function openCaller(caller, at = null) {
+  const nothing = new Memory();
+  Object.assign(state, { caller, at, loaded: false, now: nothing, shown: nothing });
   emit("caller");
   emit("memory");
   watch();
@@ -72,13 +78,14 @@ function watch() {
   clearTimeout(retry);
   watching = connect("inspector/events", { caller: state.caller }, happened, () => {
     emit("connection", false);
+    post("inspector/overview").catch(() => {}); // a socket can't say that its key was refused, and a request can
     retry = setTimeout(watch, RECONNECT_MS);
   });
 }
 
 function happened(event) {
   if (event.kind === "watching") emit("connection", true);
-  if (["watching", "call_started", "call_ended"].includes(event.kind)) refreshOverview();
-  if (!["recalled", "call_started", "call_ended"].includes(event.kind)) refresh();
+  if (["watching", "forgot", ...OF_CALLS].includes(event.kind)) refreshOverview();
+  if (!["recalled", "primed", "call_started", "call_ended"].includes(event.kind)) refresh();
   emit(event.kind, event);
 }

@@ -23,7 +23,7 @@ function nodeFor(memory, type, more) {
 function successions(facts) {
   const slot = (fact, moment) => JSON.stringify([fact.subject, fact.relation, moment]);
   const begun = new Map(
-    facts.flatMap((fact) => [fact.valid_from, !fact.valid_to && fact.said_at].map((at) => [slot(fact, at), fact])),
+    facts.flatMap((fact) => [fact.valid_from, !fact.valid_to && (fact.confirmed_at ?? fact.said_at)].map((at) => [slot(fact, at), fact])),
   );
   const ended = facts.filter((fact) => fact.valid_from && fact.valid_to);
   const pairs = ended.map((old) => [old, begun.get(slot(old, old.valid_to))]);

@@ -1,24 +1,29 @@
 // The live panel: talking, following a call in progress, or replaying a recorded one. One at a time.
+// A call that it follows is always the chosen caller's, or with nobody chosen, an unverified one.
 
+import { latest, post } from "../api.js";
 import { $, button, chip, empty, fill, h, reporting } from "../dom.js";
-import { on, state } from "../state.js";
+import { on, openCaller, state } from "../state.js";
 import { following, microphone, replaying } from "./sources.js";
 import { Turns } from "./turns.js";
 
 const MOST_LISTED = 5;
-const followed = new Set(); // so that a call that was left is not joined again unasked
-let current = null; // { kind, source }
+const followed = new Set(); // of connections, so that one that is over is not joined again, and a reopened call is
+let current = null; // { kind, source, call }
+let shown = null; // { turns, callId }, which outlast the call
+let talkedIn = null; // the id of this page's own call
 
-async function begin(kind, caption, open) {
+async function begin(kind, caption, open, call) {
   leave();
-  const mine = (current = { kind });
+  const mine = (current = { kind, call });
   const turns = new Turns($("turns"));
+  shown = { turns, callId: call?.call_id };
   fill($("source"), caption);
   $("source").className = `banner ${kind}`;
   draw();
   try {
     mine.source = await open({
-      tell: (event, at) => turns.take(event, at, mine.source.audioClock),
+      tell: (event, at) => (call && isOpening(event) ? opened(event) : turns.take(event, at, mine.source.audioClock)),
       level: (decibels) => ($("level").value = decibels),
       ended: () => current === mine && finish(),
     });
@@ -26,10 +31,27 @@ async function begin(kind, caption, open) {
     if (current === mine) reset();
     throw error;
   }
-  followed.add(mine.source.callId);
-  if (current !== mine) mine.source.leave();
+  if (current !== mine) return mine.source.leave();
+  shown.callId = mine.source.callId;
   draw();
 }
+
+const isOpening = ({ type }) => type === "ready" || type === "identified";
+
+/** A follower's opening primer is made afresh when it joins, so the agent's own is read from the ledger. */
+function opened({ caller = state.caller }) {
+  if (caller === state.caller) catchUp();
+  else if (state.caller) reset();
+  else openCaller(caller);
+}
+
+const catchUp = reporting(
+  latest(async () => {
+    const asked = shown;
+    if (!asked?.callId || !(state.caller || current)) return;
+    asked.turns.fillIn(await post("inspector/so-far", { call_id: asked.callId, caller: state.caller }));
+  }, 300),
+);
 
 function leave() {
   current?.source?.leave();
@@ -43,25 +65,39 @@ function finish() {
   draw();
 }
 
-function reset() {
+function clear() {
   leave();
+  shown = null;
   fill($("source"));
   fill($("turns"), empty("No call in progress", "This caller's next call appears here as it happens."));
+}
+
+function reset() {
+  clear();
   draw();
 }
 
-function follow({ call_id, caller, shadow }) {
+const followKey = ({ connection_id, caller }) => JSON.stringify([connection_id, caller]);
+
+function follow(call) {
+  const { call_id, caller, shadow } = call;
+  if (caller !== state.caller) openCaller(caller);
+  followed.add(followKey(call));
   const caption = [
     h("strong", "Live. "),
     `Following ${caller ?? "an unverified caller"}`,
     shadow ? ", in shadow mode." : ".",
   ];
-  return begin("following", caption, (listeners) => following(call_id, listeners));
+  return begin("following", caption, (listeners) => following(call_id, listeners), call);
 }
 
 function draw() {
   const { calls, speech } = state.overview;
-  const own = calls.find((call) => state.caller && call.caller === state.caller && !followed.has(call.call_id));
+  const moved = current?.call && calls.find((call) => call.call_id === shown.callId && call.caller !== state.caller);
+  if (moved && !state.caller) return follow(moved);
+  if (moved) clear();
+  const isOwn = (call) => state.caller && call.caller === state.caller;
+  const own = calls.find((call) => isOwn(call) && !followed.has(followKey(call)) && call.call_id !== talkedIn);
   if (own && !current) return follow(own);
   const busy = current && current.kind !== "following";
   $("talk").hidden = $("replay").hidden = busy;
@@ -70,10 +106,11 @@ function draw() {
   $("hang-up").hidden = !busy;
   $("hang-up").textContent = current?.kind === "replay" ? "Stop the replay" : "Hang up";
   $("level").hidden = current?.kind !== "talking";
-  const others = busy ? [] : calls.filter((call) => call.call_id !== current?.source?.callId);
+  const others = busy ? [] : calls.filter((call) => call.call_id !== current?.call.call_id);
   const item = (call) =>
     h(
       "li.spread",
+      { "data-key": call.call_id },
       h("span", chip("live", "critical"), call.caller ?? "Unverified caller"),
       button("Follow", () => follow(call)),
     );
@@ -85,7 +122,8 @@ function draw() {
 
 $("talk").onclick = reporting(() => {
   const caption = [h("strong", "Live. "), `What you say is remembered as ${state.caller}'s.`];
-  return begin("talking", caption, (listeners) => microphone(state.caller, listeners));
+  talkedIn = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  return begin("talking", caption, (listeners) => microphone(state.caller, talkedIn, listeners));
 });
 
 $("replay").onclick = reporting(() => {
@@ -98,9 +136,16 @@ $("replay").onclick = reporting(() => {
 
 $("hang-up").onclick = () => (current.source?.hangUp ?? finish)();
 on("overview", draw);
+on("connection", (up) => up || followed.clear());
 on("caller", () => {
   followed.clear();
   reset();
 });
+on("primed", () => current?.kind !== "talking" && catchUp());
 // Cards hold words that may just have been erased.
-for (const name of ["forgot", "consent"]) on(name, () => (current ? fill($("turns")) : reset()));
+for (const name of ["forgot", "consent"])
+  on(name, () => {
+    if (!current) return reset();
+    shown.turns.clear();
+    catchUp();
+  });

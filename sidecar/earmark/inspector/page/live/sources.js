@@ -3,7 +3,7 @@
 
 import { connect } from "../api.js";
 
-export async function microphone(caller, { tell, level, ended }) {
+export async function microphone(caller, callId, { tell, level, ended }) {
   if (!navigator.mediaDevices) throw new Error("A browser only gives its microphone to localhost or to HTTPS.");
   const untouched = { autoGainControl: false, noiseSuppression: false, echoCancellation: false }; // for the prosody
   const stream = await navigator.mediaDevices.getUserMedia({ audio: untouched }).catch((error) => {
@@ -24,7 +24,6 @@ export async function microphone(caller, { tell, level, ended }) {
     if (context.state !== "closed") context.close();
   }
 
-  const callId = crypto.randomUUID();
   const start = {
     type: "start",
     caller,

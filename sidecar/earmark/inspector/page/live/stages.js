@@ -13,6 +13,7 @@ const SHORTEST_PAUSE_MS = 150;
 /** When the last word ended, or undefined while the caller speaks. A follower only knows when the silence was noticed. */
 export function lastWordAt(turn, audioClock) {
   if (!turn.stages.length || turn.stages.at(-1).stage === "listening") return undefined;
+  if (turn.hosted) return turn.stages.at(-1).at; // when the host's words came in
   const endMs = audioClock ? (turn.closed?.end_ms ?? turn.primers.at(-1)?.end_ms) : undefined;
   return endMs ?? turn.stages.findLast(({ stage }) => stage === "speech_tail")?.at;
 }
@@ -79,8 +80,9 @@ export function stageChart(turn, audioClock, now) {
     "svg.chart.stages",
     { viewBox: `0 0 ${WIDTH} ${y(5) + 17}`, role: "img", "aria-label": `The turn's stages, against ${BUDGET_MS} ms` },
     [...STAGES, "primer"].map((name, lane) => svg("text", { x: 0, y: y(lane) + 10 }, words(name))),
+    turn.hosted && [1, 2].map((lane) => svg("text", { x: ZERO + 6, y: y(lane) + 10 }, "the host's")),
     svg("text", { x: LEFT, y: y(5) + 13 }, `−${((zero - began) / 1000).toFixed(1)} s`),
-    rule("zero", zero, span < 4 * BUDGET_MS ? "last word" : "0"),
+    rule("zero", zero, span >= 4 * BUDGET_MS ? "0" : turn.hosted ? "words in" : "last word"),
     rule("budget", zero + BUDGET_MS, `${BUDGET_MS} ms`),
     hasPitch && pitch(closed.prosody),
     speech(stages, zero).map(([from, until]) => bar(0, from, until)),

@@ -2,7 +2,7 @@
 
 import { chip, fill, h } from "../dom.js";
 import { counted, whole, words } from "../format.js";
-import { personaMarker, primerText } from "../primer.js";
+import { byTurn, inLines, primerText } from "../primer.js";
 import { BUDGET_MS, lastWordAt, stageChart } from "./stages.js";
 
 const MOST_CARDS = 60;
@@ -30,29 +30,65 @@ function delay(primer, zero) {
     : chip(`draft ${whole(ms)} ms`);
 }
 
-const told = ({ text, persona, withheld }) =>
-  withheld
-    ? h("p.hint", `The primer is withheld: ${words(withheld)}.`)
-    : [primerText(text, persona), personaMarker(persona)];
+function keptCard({ key, number, text, primers }) {
+  return h(
+    "article.card",
+    { "data-key": key },
+    h("span.eyebrow", number ? `Turn ${number}` : "Opening primer"),
+    text && h("p.words", text),
+    primers.length > 0 && primerText(primers.at(-1)),
+  );
+}
+
+/** The host's recogniser reports no stages. Its partials show the speech, and a primer says when its search began. */
+function takeHosted(turn, event, at) {
+  if (event.type === "partial") {
+    turn.primers = [];
+    turn.stages = [{ stage: "listening", at: turn.stages.find(({ stage }) => stage === "listening")?.at ?? at }];
+  } else if (event.request_id != null || turn.primers[0]?.request_id == null) {
+    // The one that the host asked for is the one that its agent got.
+    turn.primers = [{ ...event, at }];
+    const speech = turn.stages.filter(({ stage }) => stage === "listening");
+    turn.stages = [...speech, { stage: "search", at: at - (event.took_ms ?? 0) }];
+  }
+}
 
 export class Turns {
-  #parent;
+  #heard = h("div.stack");
+  #earlier = h("div.stack");
   #turns = new Map();
+  #recognised = false; // by the sidecar, which then reports the stages
 
   constructor(parent) {
-    this.#parent = parent;
-    fill(parent);
+    fill(parent, this.#heard, this.#earlier);
+  }
+
+  clear() {
+    this.#turns.clear();
+    fill(this.#heard);
+    fill(this.#earlier);
+  }
+
+  /** From the ledger: the opening primers, and the turns that came before this page was listening. */
+  fillIn(told) {
+    const missed = byTurn(told).filter(({ number }) => !this.#turns.has(number));
+    fill(this.#earlier, missed.slice(-MOST_CARDS).reverse().map(keptCard));
   }
 
   take(event, at, audioClock) {
     if (event.type === "ready" || event.type === "identified") {
-      return this.#add(h("article.card", h("span.eyebrow", "Opening primer"), told({ ...event, text: event.primer })));
+      const primer = primerText(inLines({ ...event, text: event.primer }));
+      return this.#add(h("article.card", h("span.eyebrow", "Opening primer"), primer));
     }
     if (event.type === "error") return this.#add(h("p.problem", event.message));
     if (!event.turn || event.type === "off_the_record") return;
+    this.#earlier.querySelector(`[data-key="${event.turn}"]`)?.remove();
     if (event.type === "kept" && !event.text && !this.#turns.has(event.turn)) return; // its card is gone
     const turn = this.#turn(event.turn);
-    if (event.type === "stage") {
+    this.#recognised ||= event.type === "stage";
+    if (!this.#recognised && ["partial", "primer"].includes(event.type)) {
+      takeHosted(turn, event, at);
+    } else if (event.type === "stage") {
       if (event.stage === "listening") turn.primers = []; // the caller went on, so those were not for the whole turn
       turn.stages.push({ stage: event.stage, at });
     } else if (event.type === "primer") {
@@ -67,8 +103,8 @@ export class Turns {
   }
 
   #add(element) {
-    this.#parent.prepend(element);
-    this.#parent.children[MOST_CARDS]?.remove();
+    this.#heard.prepend(element);
+    this.#heard.children[MOST_CARDS]?.remove();
     return element;
   }
 
@@ -80,6 +116,7 @@ export class Turns {
   }
 
   #draw(number, turn, now, audioClock) {
+    turn.hosted = !this.#recognised;
     const zero = lastWordAt(turn, audioClock);
     const primer = turn.primers.at(-1);
     fill(
@@ -92,7 +129,7 @@ export class Turns {
       h(turn.closed ? "p.words" : "p.words.unfinished", turn.words || "…"),
       turn.stages.length > 0 && stageChart(turn, audioClock, now),
       turn.closed && voice(turn.closed),
-      primer && (primer.complete || primer.text) && told(primer),
+      primer && (primer.complete || primer.text) && primerText(inLines(primer)),
     );
   }
 }
