@@ -55,7 +55,7 @@ def test_an_export_is_what_inspect_shows_and_every_record_that_a_forget_removes(
 
     exported = json.loads(through(sidecar, "export", "--caller", caller))
     inspected, stored = client.inspect(caller).model_dump(mode="json"), exported["stored"]
-    assert exported.keys() == inspected.keys() | {"caller", "consent", "stored"}
+    assert exported.keys() == inspected.keys() | {"caller", "consent", "stored", "primers"}
     assert (exported["caller"], exported["calls"], exported["consent"]["screen"]) == (caller, inspected["calls"], False)
     assert (len(stored["turns"][0]["vectors"]["text"][0]), len(stored["turns"][0]["vectors"]["engram"])) == (384, 256)
     assert [note["kind"] for note in stored["notes"]] == ["feedback"]

@@ -66,4 +66,5 @@ def _rows(exported: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield from (memory | {"kind": kind} for name, kind in _MEMORIES.items() for memory in exported[name])
     yield from (claim | {"kind": "imported", "claim": claim.get("kind")} for claim in stored["imported"])
     yield from (dict(note) for note in stored["notes"] if note["kind"] != "summary")
+    yield from (primer | {"kind": "primer"} for primer in exported["primers"])
     yield {"kind": "consent", **exported["consent"]}

@@ -36,7 +36,8 @@ async function rule(fact, ruling, question, outcome) {
 
 function strike(fact) {
   const text = `“${fact.text}” becomes history, and primers stop giving it as true.`;
-  return rule(fact, "strike", { title: "Strike this fact out?", text, action: "Strike out" }, `Struck out “${fact.text}”.`);
+  const question = { title: "Strike this fact out?", text, action: "Strike out" };
+  return rule(fact, "strike", question, `Struck out “${fact.text}”.`);
 }
 
 function confirmFact(fact) {

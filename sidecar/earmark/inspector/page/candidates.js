@@ -8,7 +8,8 @@ import { state } from "./state.js";
 const OF_THE_BUDGET = ["words", "tokens"];
 const MISSES = {
   similarity: (value, bar) => `Its similarity is ${value.toFixed(3)}, and the bar is ${bar.toFixed(3)}.`,
-  score: (value, bar) => `It is too far behind the best: its score is ${value.toFixed(2)}, and the bar is ${bar.toFixed(2)}.`,
+  score: (value, bar) =>
+    `It is too far behind the best: its score is ${value.toFixed(2)}, and the bar is ${bar.toFixed(2)}.`,
   feedback: (value, bar) => `Feedback on it comes to ${value}, and it must be above ${bar}.`,
   shared_words: () => "It has no vector, so it must share a word with the query, and it shares none.",
   small_talk: () => "It is small talk, which is told only to a caller who asks what was said.",
@@ -39,11 +40,11 @@ function row(candidate, all, at) {
   const memory = text !== null && state.shown.byId.get(id);
   const behind = memory && kind !== "episode" ? state.shown.turnsBehind(memory) : [];
   const turns = behind.filter((turn) => !at || new Date(turn.said_at) <= new Date(at)).slice(0, 2);
-  const ranked = Object.keys(why).length > 0;
+  const rank = Object.keys(why).length > 0 && ` · score ${score.toFixed(2)}`;
   return h(
     miss ? "li.untold" : "li",
     h("div", memory ? linkTo({ id, text }) : (text ?? h("em", "Erased since"))),
-    h("div.spread", fate(candidate), h("span.hint", `${kind}, ${day(said_at)}`, ranked && ` · score ${score.toFixed(2)}`)),
+    h("div.spread", fate(candidate), h("span.hint", `${kind}, ${day(said_at)}`, rank)),
     miss && h("p.hint.miss", MISSES[miss.test](miss.value, miss.bar)),
     h("dl.scores", scores(candidate, all)),
     turns.map(quoted),

@@ -104,7 +104,7 @@ function settle(...shown) {
 function run(asked, source) {
   const { body_mb } = state.overview;
   if (new Blob([JSON.stringify(asked)]).size > body_mb * 2 ** 20)
-    return settle(h("p.problem", `${source} is over limits.body_mb (${body_mb} MB). Run \`earmark bench FILE\` on it.`));
+    return settle(h("p.problem", `${source} is over limits.body_mb (${body_mb} MB). Use \`earmark bench FILE\`.`));
   const [bar, doing] = [h("progress"), h("p", "Starting…")];
   settle(h("div.empty", { "aria-live": "off" }, bar, doing));
   const told = (event) => {
@@ -116,7 +116,7 @@ function run(asked, source) {
     bar.value = event.done / event.total;
     doing.textContent = `${event.doing}: ${event.done} of ${event.total}`;
   };
-  const lost = "The connection to the sidecar was lost, so the comparison stopped. Its scratch caller will be forgotten.";
+  const lost = "The connection to the sidecar was lost. The comparison's scratch caller will be forgotten.";
   running = connect("inspector/compare", asked, told, () => settle(h("p.problem", lost)));
   drawButtons();
 }

@@ -84,7 +84,8 @@ export async function turnSignalOff(name) {
   const { caller, now } = state;
   const [holds, signal, drawn] = SIGNALS[name];
   const turns = [...now.turns.values()].filter(holds);
-  const going = `the ${signal} of ${counted(turns.length, "turn")}, ${drawn}, and the persona brain's lines in past primers`;
+  const amount = counted(turns.length, "turn");
+  const going = `the ${signal} of ${amount}, ${drawn}, and the persona brain's lines in past primers`;
   const text = `It erases ${going}, and can't be undone. Their words and facts stay.`;
   const details = [listed(`Turns that lose their ${signal}`, turns, (turn) => h("li", turn.text))];
   if (!(await ask({ title: `Turn off ${name}?`, text, details, action: "Turn off", tone: "danger" }))) return;

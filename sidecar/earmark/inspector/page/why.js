@@ -51,7 +51,8 @@ const drawPast = latest(async () => {
   const history = await fetched("history", { call_id: chosenCall });
   if (!history) return fill($("primers"));
   const { calls, chosen } = history;
-  if (!chosen) return fill($("primers"), empty("No primers yet", "Each primer of a live call is kept, and shown here."));
+  if (!chosen)
+    return fill($("primers"), empty("No primers yet", "Each primer of a live call is kept, and shown here."));
   const groups = byTurn(chosen).filter((group) => group.primed || group.primers.length);
   const { shadow } = calls.find((call) => call.call_id === chosen.call_id);
   fill(

@@ -22,9 +22,8 @@ function nodeFor(memory, type, more) {
 /** What took each revised fact's place: one of the same relation that began, or was confirmed, as it ended. */
 function successions(facts) {
   const slot = (fact, moment) => JSON.stringify([fact.subject, fact.relation, moment]);
-  const begun = new Map(
-    facts.flatMap((fact) => [fact.valid_from, !fact.valid_to && (fact.confirmed_at ?? fact.said_at)].map((at) => [slot(fact, at), fact])),
-  );
+  const moments = (fact) => [fact.valid_from, !fact.valid_to && (fact.confirmed_at ?? fact.said_at)];
+  const begun = new Map(facts.flatMap((fact) => moments(fact).map((at) => [slot(fact, at), fact])));
   const ended = facts.filter((fact) => fact.valid_from && fact.valid_to);
   const pairs = ended.map((old) => [old, begun.get(slot(old, old.valid_to))]);
   return pairs
