@@ -38,6 +38,9 @@ def requests_about(them):
             for which in ({"memory_id": them.memories[0]}, {"query": ASKED}, {"call_id": them.calls[1]})
         ],
         "consent": [whose | {"memory": on} for whose in (caller, {"everyone": True}) for on in (False, True)],
+        "calls/identify": [{"call_id": id} | who for id in them.calls for who in ({}, {"caller": "someone"})],
+        "calls/primer": [{"call_id": id, "text": ASKED} | who for id in them.calls for who in ({}, caller)],
+        "calls/owner": [{"call_id": id} for id in them.calls],
         "keys/create": [{"tenant": them.tenant}],
         "keys/list": [{}],
         "keys/rotate": [{"id": them.key.id}],

@@ -21,7 +21,7 @@ from earmark.client.options import (
     Turns,
     When,
 )
-from earmark.wire import admin, inspection, keys, live, matters, verbs
+from earmark.wire import admin, calls, inspection, keys, live, matters, verbs
 from earmark.wire.base import Outcome, Sent
 from earmark.wire.consent import ConsentState, SetConsent
 from earmark.wire.feedback import Feedback, FeedbackReceipt
@@ -100,6 +100,10 @@ class Client(_ClientBase):
     def profile(self, caller: str, *, max_tokens: int | None = None, at: When = None) -> matters.Profile:
         body = checked(matters.AskProfile, caller=caller, max_tokens=max_tokens, at=at)
         return self._post("profile", body, matters.Profile)
+
+    def identify(self, call_id: str, caller: str) -> calls.CallPrimer:
+        """For a call with no live socket, as on a hosted platform: you have verified who this is."""
+        return self._post("calls/identify", checked(calls.HostedCall, call_id=call_id, caller=caller), calls.CallPrimer)
 
     def summary(self, caller: str, call_id: str) -> matters.Summary:
         return self._post("summary", checked(matters.AskSummary, caller=caller, call_id=call_id), matters.Summary)
@@ -188,6 +192,10 @@ class AsyncClient(_ClientBase):
     async def profile(self, caller: str, *, max_tokens: int | None = None, at: When = None) -> matters.Profile:
         body = checked(matters.AskProfile, caller=caller, max_tokens=max_tokens, at=at)
         return await self._post("profile", body, matters.Profile)
+
+    async def identify(self, call_id: str, caller: str) -> calls.CallPrimer:
+        body = checked(calls.HostedCall, call_id=call_id, caller=caller)
+        return await self._post("calls/identify", body, calls.CallPrimer)
 
     async def summary(self, caller: str, call_id: str) -> matters.Summary:
         return await self._post("summary", checked(matters.AskSummary, caller=caller, call_id=call_id), matters.Summary)

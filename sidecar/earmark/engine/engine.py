@@ -4,6 +4,7 @@ import asyncio
 
 from earmark.engine.admin import Admin
 from earmark.engine.after_call import AfterCall
+from earmark.engine.hosted_calls import HostedCalls
 from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.matters import Matters
 from earmark.engine.rereader import Rereader
@@ -21,6 +22,7 @@ class Engine:
         self._sleeper = Sleeper(services, self.calls.rows, self.after_call.wake)
         self._rereader = Rereader(services, self.after_call.wake)
         self.verbs = Verbs(services, self.calls, self.after_call, self._sleeper)
+        self.hosted_calls = HostedCalls(services, self.calls)
         self.matters = Matters(services)
         self.admin = Admin(services, self.calls, self.after_call, self.verbs)
         self.scratch = ScratchCallers(services, self.verbs)

@@ -7,6 +7,7 @@ from itertools import count
 from earmark.engine.policies import TenantRules
 from earmark.errors import EarmarkError
 from earmark.store.callers import new_id
+from earmark.store.journal import OpenCall
 from earmark.wire import verbs
 from earmark.wire.base import Prosody
 from earmark_pipelines.claims import Claim, imported, retraction
@@ -17,6 +18,14 @@ CHARACTERS_A_TURN = 400  # a long turn counts as several
 
 def size_in_turns(request: verbs.Remember) -> float:
     return len(request.facts) + sum(1 + len(said.text) / CHARACTERS_A_TURN for said in request.turns)
+
+
+def described(found: OpenCall, request: verbs.Remember) -> OpenCall:
+    """A call that has only been identified learns its start, language and agent with its first turns."""
+    if found.turns or found.call.left_out:
+        return found
+    given = request.model_dump(include={"started_at", "language", "agent"}, exclude_none=True)
+    return replace(found, call=replace(found.call, **given))
 
 
 def turns_of(request: verbs.Remember, call: Call, stored: list[Turn]) -> list[Turn]:

@@ -12,6 +12,7 @@ from earmark.engine.feedback import Verdict, take_feedback
 from earmark.engine.forgetting import Forgetting
 from earmark.engine.importing import (
     claims_of,
+    described,
     size_in_turns,
     turns_of,
 )
@@ -145,7 +146,7 @@ class Verbs:
 
     def _admit(self, tenant: str, request: verbs.Remember, call: Call) -> Admission:
         found = self._store.journal.find(tenant, request.caller, call.call_id)
-        known = found or OpenCall("", call, [])
+        known = described(found, request) if found else OpenCall("", call, [])
         turns = as_cut(turns_of(request, known.call, known.turns), known.turns)
         for_all, own = self._store.consent.refused(tenant, request.caller)
         if Refused.MEMORY in for_all | own:
@@ -169,7 +170,8 @@ class Verbs:
             lambda heard, so_far: self._services.admit(tenant, caller, heard, language, so_far),
         )
         imported = claims_of(request, call.started_at, self._services.policies.of(tenant), claims)
-        return replace(admission.noted_in(known.call), imported=imported)
+        noted = admission.noted_in(known.call)
+        return replace(noted, imported=imported, details=noted.details or (known.call if known != found else None))
 
     def _primer_of(self, caller: Caller, call_id: str, number: int | None) -> Sequence[Considered]:
         with self._services.memories.of(caller) as memory:

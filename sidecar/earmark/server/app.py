@@ -7,7 +7,15 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from earmark.engine.engine import Engine
-from earmark.server import admin_routes, inspector_routes, key_routes, live_routes, matter_routes, verb_routes
+from earmark.server import (
+    admin_routes,
+    call_routes,
+    inspector_routes,
+    key_routes,
+    live_routes,
+    matter_routes,
+    verb_routes,
+)
 from earmark.server.gate import Gate
 from earmark.server.probe_routes import probes
 from earmark.server.replies import handle_errors
@@ -27,7 +35,7 @@ def create_app(engine: Callable[[], Engine | None], limits: Limits) -> FastAPI:
     )
     app.add_middleware(Gate, engine=engine, limits=limits)
     handle_errors(app)
-    for routes in (verb_routes, matter_routes, key_routes, admin_routes, live_routes, inspector_routes):
+    for routes in (verb_routes, matter_routes, call_routes, key_routes, admin_routes, live_routes, inspector_routes):
         app.include_router(routes.router)
     app.include_router(probes(engine))
     return app

@@ -61,6 +61,14 @@ class Journal:
             covered = (tombstones.covering(sql, self._vault, who, call, turn_ids) for who in owners for call in named)
             return set[str]().union(*covered)
 
+    def owners_name(self, call: str) -> str | None:
+        """None if the call is held for want of an `identify`, or is gone."""
+        with self._database.read() as sql:
+            if (owner := self._callers.of_call(sql, call)) is None:
+                return None
+            sealed = sql.execute(select(callers.c.sealed).where(callers.c.id == owner.id)).scalar_one()
+            return owner.seal.open(sealed, owner.id).decode() or None
+
     def caller_as_stored(self, tenant: str, name: str) -> str:
         with self._database.read() as sql:
             return caller_spelling(sql, self._vault, tenant, name)

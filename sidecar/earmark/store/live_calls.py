@@ -32,6 +32,11 @@ class OpenCalls:
     def was_cut_off(self, digest: str) -> bool:
         """Whether a call that is starting has been in progress already. Raises if it was forgotten meanwhile."""
         with self._database.read() as sql:
+            return _check(sql, digest) is not None
+
+    def row_of(self, digest: str) -> str | None:
+        """Of a call that is in progress, or may be. Raises if it was forgotten meanwhile."""
+        with self._database.read() as sql:
             return _check(sql, digest)
 
     def opened(self, digest: str, call: str, longest_s: float) -> None:
@@ -62,12 +67,12 @@ class OpenCalls:
             sql.execute(delete(open_calls).where(open_calls.c.until < time.time()))
 
 
-def _check(sql: Connection, digest: str) -> bool:
-    current = select(open_calls.c.forgotten).where(open_calls.c.digest == digest, open_calls.c.until > time.time())
-    forgotten = sql.scalar(current)
-    if forgotten:
+def _check(sql: Connection, digest: str) -> str | None:
+    current = select(open_calls).where(open_calls.c.digest == digest, open_calls.c.until > time.time())
+    note = sql.execute(current).first()
+    if note and note.forgotten:
         raise _forgotten()
-    return forgotten is not None
+    return note.call if note else None
 
 
 def _forgotten() -> EarmarkError:
