@@ -4,6 +4,7 @@ import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from platformdirs import user_cache_path
 from pydantic import (
@@ -157,6 +158,29 @@ class Telephony(Section):
     asterisk_secret: SecretStr | None = Field(default=None, min_length=32)
 
 
+class Gateway(Section):
+    """For `earmark gateway`. A platform without its secret is off, and so is the proxy without an llm_url."""
+
+    host: Host = "127.0.0.1"
+    port: int = Field(default=8573, ge=0, le=65535)
+    key: HeaderSecret | None = Field(default=None, min_length=32)
+    vapi_secret: HeaderSecret | None = Field(default=None, min_length=32)
+    retell_api_key: HeaderSecret | None = Field(default=None, min_length=16)
+    retell_url: HttpUrl = HttpUrl("https://api.retellai.com")
+    elevenlabs_secret: HeaderSecret | None = Field(default=None, min_length=16)
+    llm_url: HttpUrl | None = None
+    llm_api_key: HeaderSecret | None = None
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    deadline_s: float = Field(default=0.2, gt=0)
+    settle_s: float = Field(default=30, ge=0)
+
+    @model_validator(mode="after")
+    def _is_not_open_to_all(self) -> Self:
+        if (self.llm_url or self.elevenlabs_secret) and not self.key:
+            raise ValueError("llm_url and elevenlabs_secret need a key, such as `openssl rand -hex 32` prints")
+        return self
+
+
 class Policy(Section):
     """What a tenant may have its own way."""
 
@@ -185,6 +209,7 @@ class Settings(Policy):
     upkeep: Upkeep = Upkeep()
     fleet: Fleet = Fleet()
     telephony: Telephony = Telephony()
+    gateway: Gateway = Gateway()
     tenants: dict[Tenant, Policy] = {}
 
     @field_validator("api_key")

@@ -4,10 +4,10 @@ from typing import Any
 
 from pipecat.processors.aggregators.llm_context import LLMContext
 
+from earmark.attach.chat_messages import role_of, text_part, with_primer
+
 
 class PrimerPlacer:
-    """It goes in a copy of the caller's message: models with a strict order of roles refuse two of those in a row."""
-
     def __init__(self) -> None:
         self._issued: set[str] = set()  # known by their text, since a host may copy messages and providers reject tags
 
@@ -18,36 +18,16 @@ class PrimerPlacer:
         if not self._issued:
             return
         messages = [own for message in context.get_messages() if (own := self._without_primer(message)) is not None]
-        if primer:
-            turns = [at for at, message in enumerate(messages) if _role(message) == "user"]
-            if turns:
-                messages[turns[-1]] = _with_primer(messages[turns[-1]], primer)
-            else:  # before anything that the agent has said or done, since a user may not follow a tool
-                at = next((at for at, message in enumerate(messages) if _role(message) == "assistant"), len(messages))
-                messages.insert(at, {"role": "user", "content": primer})
-        context.set_messages(messages)
+        context.set_messages(with_primer(messages, primer) if primer else messages)
 
     def _without_primer(self, message: Any) -> Any:
         """None if it was nothing else."""
-        content = message.get("content") if _role(message) == "user" else None
+        content = message.get("content") if role_of(message) == "user" else None
         for primer in self._issued:
             if content == primer:
                 return None
             if isinstance(content, str) and content.startswith(f"{primer}\n"):
                 return message | {"content": content.removeprefix(f"{primer}\n")}
-            if isinstance(content, list) and _part(primer) in content:
-                return message | {"content": [part for part in content if part != _part(primer)]}
+            if isinstance(content, list) and text_part(primer) in content:
+                return message | {"content": [part for part in content if part != text_part(primer)]}
         return message
-
-
-def _with_primer(message: Any, primer: str) -> Any:
-    content = message.get("content") or ""
-    return message | {"content": f"{primer}\n{content}" if isinstance(content, str) else [_part(primer), *content]}
-
-
-def _part(primer: str) -> dict[str, str]:
-    return {"type": "text", "text": primer}
-
-
-def _role(message: object) -> str | None:
-    return message.get("role") if isinstance(message, dict) else None

@@ -16,6 +16,7 @@ from earmark.cli import (
     doctor,
     export,
     fleet,
+    gateway,
     importing,
     keys,
     livekit,
@@ -32,6 +33,7 @@ from earmark.errors import EarmarkError
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (playback.demo, playback.listen, serve.serve, mic.mic, phone.phone, livekit.livekit, bench.bench):
     app.command()(command)
+app.command()(gateway.gateway)
 for verb in (verbs.remember, verbs.recall, verbs.inspect, verbs.forget, verbs.sleep):
     app.command(rich_help_panel="The five verbs")(verb)
 app.command("import", rich_help_panel="Managing memory")(importing.import_calls)

@@ -13,11 +13,11 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import BaseModel
 
+from earmark.llm_endpoint import completions_url, headers_for
 from earmark.settings import Llm
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-ROUTE = b"/chat/completions"
 ATTEMPTS = 3
 FIRST_BACKOFF_S = 0.5
 LONGEST_PAUSE_S = 120.0
@@ -64,13 +64,6 @@ def retry_after_s(header: str, now: datetime) -> float:
     return min(seconds, LONGEST_PAUSE_S) if seconds > 0 else 0.0
 
 
-def completions_url(base: str) -> httpx.URL:
-    """The query stays at the end, where Azure wants its api-version."""
-    url = httpx.URL(base)
-    path, mark, query = url.raw_path.partition(b"?")
-    return url.copy_with(raw_path=path.rstrip(b"/").removesuffix(ROUTE) + ROUTE + mark + query)
-
-
 class Throttle:
     """Spaces requests evenly, first come first served. A pause holds back those already waiting too."""
 
@@ -95,12 +88,7 @@ class LlmGateway:
         self._throttle = Throttle(settings.requests_per_minute)
         self._url = completions_url(str(settings.url))
         self._has_json_mode = True
-        headers = {"Accept-Encoding": "identity"}  # a compressed reply could grow past any bound
-        if settings.api_key:
-            headers["Authorization"] = f"Bearer {settings.api_key.get_secret_value()}"
-            if "api-version" in self._url.params:  # Azure's dated API takes a key in a header of its own
-                headers["api-key"] = settings.api_key.get_secret_value()
-        self._http = httpx.AsyncClient(headers=headers, timeout=None)
+        self._http = httpx.AsyncClient(headers=headers_for(self._url, settings.api_key), timeout=None)
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -5,11 +5,11 @@ import logging
 import socket
 from collections.abc import AsyncIterator
 from contextlib import closing, suppress
-from types import FrameType
 
 import uvicorn
 import uvloop
 
+from earmark.attach.serving import QuietlyStoppingServer, address_of, listen
 from earmark.attach.telephony.asterisk import Asterisk, Registry
 from earmark.attach.telephony.bridge import Bridge
 from earmark.attach.telephony.routes import create_app, websocket_carriers
@@ -58,7 +58,7 @@ async def _reads(reader: asyncio.StreamReader) -> AsyncIterator[bytes]:
             yield data
 
 
-class PhoneServer(uvicorn.Server):
+class PhoneServer(QuietlyStoppingServer):
     def __init__(self, settings: Telephony, client: AsyncClient) -> None:
         self._settings = settings
         self._bridge = Bridge(client)
@@ -87,18 +87,13 @@ class PhoneServer(uvicorn.Server):
     def run_until_stopped(self) -> None:
         uvloop.run(self._run())
 
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Unlike uvicorn's, this does not raise the signal again, so a clean stop exits with 0."""
-        self.force_exit = self.should_exit
-        self.should_exit = True
-
     async def _run(self) -> None:
         settings, audiosocket = self._settings, None
-        listening = _listen(settings.host, settings.port, "port")
-        addresses = [f"ws://{_address(listening)}/{carrier}" for carrier in self._carriers]
+        listening = listen(settings.host, settings.port, "telephony.port")
+        addresses = [f"ws://{address_of(listening)}/{carrier}" for carrier in self._carriers]
         if self._registry:
-            tcp = _listen(settings.audiosocket_host, settings.audiosocket_port, "audiosocket_port")
-            addresses += [f"http://{_address(listening)}/asterisk", f"AudioSocket {_address(tcp)}"]
+            tcp = listen(settings.audiosocket_host, settings.audiosocket_port, "telephony.audiosocket_port")
+            addresses += [f"http://{address_of(listening)}/asterisk", f"AudioSocket {address_of(tcp)}"]
             audiosocket = AudioSocketServer(self._bridge, self._registry)
             await audiosocket.start(tcp)
         log.info("Ready on %s", ", ".join(addresses))
@@ -106,16 +101,3 @@ class PhoneServer(uvicorn.Server):
         if audiosocket:
             await audiosocket.stop()
         await self._bridge.finish(0 if self.force_exit else GRACE_S)
-
-
-def _listen(host: str, port: int, setting: str) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        message = f"Cannot listen on {host}:{port}: {error.strerror}. Check the host, or change telephony.{setting}."
-        raise EarmarkError("cannot_listen", message) from None
-
-
-def _address(listening: socket.socket) -> str:
-    host, port = listening.getsockname()[:2]
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
