@@ -12,7 +12,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import numpy as np
-
 from scripts.bench_recall import KEY, PEOPLE, THINGS, fill, server
 
 NEEDS_DATA = False

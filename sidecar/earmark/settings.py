@@ -127,6 +127,13 @@ class Upkeep(Section):
     scrub_s: float = Field(default=600, gt=0)
 
 
+class Feed(Section):
+    most_events: int = Field(default=100_000, ge=1)  # for each tenant
+    keep_days: int = Field(default=7, ge=1, le=3650)
+    private_hosts: list[str] = []
+    ca_file: Folder | None = None
+
+
 class Fleet(Section):
     """Off without a postgres_url."""
 
@@ -207,6 +214,7 @@ class Settings(Policy):
     llm: Llm = Llm()
     limits: Limits = Limits()
     upkeep: Upkeep = Upkeep()
+    feed: Feed = Feed()
     fleet: Fleet = Fleet()
     telephony: Telephony = Telephony()
     gateway: Gateway = Gateway()

@@ -52,6 +52,12 @@ def requests_about(them):
         "admin/audit": [{}],
         "admin/verify": [{}],
         "admin/reindex": [{}],
+        "changes": [{}],
+        **{f"admin/feed/{action}": [{}] for action in ("status", "start", "retell", "stop")},
+        "admin/webhooks/add": [{"url": them.own_address}],
+        **{f"admin/webhooks/{action}": [{"id": them.key.id}] for action in ("rotate", "resume", "remove")},
+        "import/rules": [{}],
+        "import/rows": [{"rows": [caller | {"fields": [{"relation": "home", "values": ["Oslo"]}]}]}],
         "inspector/overview": [{}],
         "inspector/callers": [{}],
         "inspector/amend": [caller | {"memory_id": them.memories[0], "action": "strike"}],
@@ -110,7 +116,7 @@ def them(sidecar):
 
         memories = [known["facts"][0]["id"], known["episodes"][0]["id"]]
         ids = {"tenant": key.tenant, "caller": caller, "live_caller": live_caller, "calls": calls, "memories": memories}
-        yield SimpleNamespace(key=key, state=state, **ids)
+        yield SimpleNamespace(key=key, state=state, own_address=sidecar.url, **ids)
 
 
 def test_every_route_is_tried(sidecar, them):

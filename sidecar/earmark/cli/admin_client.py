@@ -1,6 +1,6 @@
-"""The `/v1/admin` routes that only the command uses."""
+"""The routes that only the command uses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from earmark.cli.common import settings_from, sidecar
 from earmark.client.clients import Client
 from earmark.client.connection import Model, checked
 from earmark.wire.base import Sent
+from earmark.wire.crm import ImportRows, ImportRules, Row, RowsImported
 
 PATIENCE_S = 24 * 3600  # a large index takes long to rebuild
 
@@ -16,6 +17,12 @@ PATIENCE_S = 24 * 3600  # a large index takes long to rebuild
 class AdminClient(Client):
     def ask(self, route: str, reply: type[Model], body: type[Sent] = Sent, **fields: Any) -> Model:
         return self._post(f"admin/{route}", checked(body, **fields), reply)
+
+    def import_rules(self) -> ImportRules:
+        return self._post("import/rules", Sent(), ImportRules)
+
+    def import_rows(self, rows: Sequence[Row], **options: bool) -> RowsImported:
+        return self._post("import/rows", checked(ImportRows, rows=rows, **options), RowsImported)
 
 
 @contextmanager

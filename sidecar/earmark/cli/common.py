@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -21,6 +21,9 @@ Config = Annotated[Path | None, typer.Option("--config", help="A TOML file of se
 Url = Annotated[str | None, typer.Option("--url", help="A sidecar elsewhere. Its key is EARMARK_API_KEY.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Caller = Annotated[str, typer.Option("--caller", help="Your own name or id for the caller.", show_default=False)]
+Reply = TypeVar("Reply")
+PAUSE_S = 1  # a key's allowance of requests fills up in this time
+MOST_PAUSES = 300  # for one request
 
 
 def settings_from(config: Path | None, **flags: Any) -> "Settings":
@@ -58,6 +61,18 @@ def client_for(config: Path | None, data_dir: Path | None, url: str | None) -> I
     settings = settings_from(config, data_dir=data_dir)
     with sidecar(settings, url, speech=False) as found, earmark.Client(**found) as client:
         yield client
+
+
+def in_turn(ask: Callable[[], Reply]) -> Reply:
+    """Waits while the sidecar asks it to slow down."""
+    for _ in range(MOST_PAUSES):
+        try:
+            return ask()
+        except EarmarkError as error:
+            if error.status != 429:
+                raise
+        time.sleep(PAUSE_S)
+    return ask()
 
 
 def _wait_until_warm(url: str) -> None:

@@ -1,7 +1,6 @@
-"""`earmark import`: past transcripts, from files."""
+"""`earmark import`: past transcripts or a CRM's tables, from files."""
 
 import json
-import time
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import tzinfo
@@ -13,18 +12,17 @@ import typer
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from earmark.cli.common import AsJson, Config, DataDir, Url, client_for
+from earmark.cli.common import AsJson, Config, DataDir, Url, client_for, in_turn
 from earmark.cli.terminal import console, plain, print_table
 from earmark.errors import EarmarkError
 
 if TYPE_CHECKING:
     from earmark import Client
     from earmark.transcripts import Options, Reading
-    from earmark.wire.verbs import Remember, Remembered
+    from earmark.wire.verbs import Remember
 
 REFUSALS_OF_ONE_CALL = (409, 413, 422)
-PAUSE_S = 1  # a key's allowance of requests fills up in this time
-MOST_PAUSES = 300  # for one call
+TABLES = "For a CRM's tables"
 
 
 @dataclass(slots=True)
@@ -48,16 +46,32 @@ def import_calls(
     date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read 03/04/2026.")] = None,
     timezone: Annotated[str | None, typer.Option(help="The callers', as Europe/Madrid.", show_default="UTC")] = None,
     language: Annotated[str | None, typer.Option(help="Of calls that name none, as es.")] = None,
-    even_if_forgotten: Annotated[bool, typer.Option("--even-if-forgotten", help="Store erased calls again.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the calls, and store nothing.")] = False,
+    kind: Annotated[str | None, typer.Option(help="What each row is, as ticket.", rich_help_panel=TABLES)] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(help='What a column holds, as "Acct=caller". Repeat it.', rich_help_panel=TABLES)
+    ] = None,
+    status: Annotated[
+        list[str] | None, typer.Option(help='What a status means, as "Parked=open". Repeat it.', rich_help_panel=TABLES)
+    ] = None,
+    even_if_forgotten: Annotated[
+        bool, typer.Option("--even-if-forgotten", help="Store what was erased again.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what was read, and store nothing.")] = False,
     as_json: AsJson = False,
     data_dir: DataDir = None,
     config: Config = None,
     url: Url = None,
 ) -> None:
-    """Store past calls from transcripts. Every file is checked first, and a call is never stored twice."""
+    """Store past calls from transcripts, or customers, appointments and tickets from CSV. Nothing is stored twice."""
+    from earmark.cli import crm_import
+    from earmark.cli.admin_client import admin_client
     from earmark.transcripts import Options
 
+    for_tables = crm_import.options_from(kind, column or (), status or (), date_order, _zone(timezone))
+    if sheets := crm_import.sheets_among(files, for_tables, for_transcripts=bool(caller or agent or started_at)):
+        with admin_client(config, data_dir, url) as admin:
+            flags = {"dry_run": dry_run, "even_if_forgotten": even_if_forgotten}
+            return crm_import.import_sheets(admin, sheets, for_tables, as_json, **flags)
     aside = Console(stderr=True)
     with aside.status("Checking the files"):
         read = _read_all(files, Options(caller, agent or (), started_at, date_order, _zone(timezone), language))
@@ -110,7 +124,7 @@ def _outcome(file: Path, line: int, call: "Remember") -> Outcome:
 
 def _send(client: "Client", call: "Remember", outcome: Outcome) -> None:
     try:
-        audit = _remember_in_turn(client, call).audit
+        audit = in_turn(lambda: client.remember(**dict(call))).audit
     except EarmarkError as error:
         if error.status not in REFUSALS_OF_ONE_CALL:
             raise EarmarkError(error.code, f"{error} The same command will carry on from here.", error.status) from None
@@ -118,18 +132,6 @@ def _send(client: "Client", call: "Remember", outcome: Outcome) -> None:
     else:
         outcome.stored = sum(turn.stored for turn in audit)
         outcome.not_stored = dict(Counter(str(turn.reason) for turn in audit if not turn.stored))
-
-
-def _remember_in_turn(client: "Client", call: "Remember") -> "Remembered":
-    """Waits while the sidecar asks it to slow down."""
-    for _ in range(MOST_PAUSES):
-        try:
-            return client.remember(**dict(call))
-        except EarmarkError as error:
-            if error.status != 429:
-                raise
-        time.sleep(PAUSE_S)
-    return client.remember(**dict(call))
 
 
 def _skipped_by_reason(file: Path, reading: "Reading") -> list[tuple[Path, str, int, str]]:

@@ -15,6 +15,7 @@ from earmark.cli import (
     consent,
     doctor,
     export,
+    feed,
     fleet,
     gateway,
     importing,
@@ -41,6 +42,8 @@ for chore in (matters.profile, matters.summary, export.export, consent.consent):
     app.command(rich_help_panel="Managing memory")(chore)
 for operation in (doctor.doctor, backup.backup, backup.restore, admin.reindex, fleet.move_to_fleet):
     app.command(rich_help_panel="Operating")(operation)
+app.add_typer(feed.app, name="feed", rich_help_panel="Managing memory")
+app.add_typer(feed.webhooks, name="webhooks", rich_help_panel="Managing memory")
 app.add_typer(keys.app, name="keys", rich_help_panel="Operating")
 app.add_typer(admin.app, name="admin", rich_help_panel="Operating")
 

@@ -21,7 +21,7 @@ from earmark.client.options import (
     Turns,
     When,
 )
-from earmark.wire import admin, calls, inspection, keys, live, matters, verbs
+from earmark.wire import admin, calls, feed, inspection, keys, live, matters, verbs
 from earmark.wire.base import Outcome, Sent
 from earmark.wire.consent import ConsentState, SetConsent
 from earmark.wire.feedback import Feedback, FeedbackReceipt
@@ -120,6 +120,9 @@ class Client(_ClientBase):
         body = checked(matters.ClosePromise, caller=caller, promise_id=promise_id)
         return self._post("promises/close", body, inspection.Promise)
 
+    def changes(self, after: str | None = None, *, limit: int = 100) -> feed.Changes:
+        return self._post("changes", checked(feed.ReadChanges, after=after, limit=limit), feed.Changes)
+
     def export(self, caller: str) -> admin.Export:
         return self._post("admin/export", checked(admin.ChosenCaller, caller=caller), admin.Export)
 
@@ -211,6 +214,9 @@ class AsyncClient(_ClientBase):
     async def close_promise(self, caller: str, promise_id: str) -> inspection.Promise:
         body = checked(matters.ClosePromise, caller=caller, promise_id=promise_id)
         return await self._post("promises/close", body, inspection.Promise)
+
+    async def changes(self, after: str | None = None, *, limit: int = 100) -> feed.Changes:
+        return await self._post("changes", checked(feed.ReadChanges, after=after, limit=limit), feed.Changes)
 
     async def export(self, caller: str) -> admin.Export:
         return await self._post("admin/export", checked(admin.ChosenCaller, caller=caller), admin.Export)

@@ -4,6 +4,8 @@ import asyncio
 
 from earmark.engine.admin import Admin
 from earmark.engine.after_call import AfterCall
+from earmark.engine.crm_import import CrmImport
+from earmark.engine.feed.feed import ChangeFeed
 from earmark.engine.hosted_calls import HostedCalls
 from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.matters import Matters
@@ -24,6 +26,8 @@ class Engine:
         self.verbs = Verbs(services, self.calls, self.after_call, self._sleeper)
         self.hosted_calls = HostedCalls(services, self.calls)
         self.matters = Matters(services)
+        self.crm_import = CrmImport(services)
+        self.feed = ChangeFeed(services, self.calls.rows)
         self.admin = Admin(services, self.calls, self.after_call, self.verbs)
         self.scratch = ScratchCallers(services, self.verbs)
 
@@ -31,6 +35,7 @@ class Engine:
         await self.calls.end_all()
         await self.scratch.close()
         await self.admin.close()
+        await self.feed.close()
         await self._sleeper.close()
         await self._rereader.close()
         await self.after_call.close()

@@ -51,7 +51,7 @@ class _Completion(BaseModel):
     choices: list[_Choice]
 
 
-def retry_after_s(header: str, now: datetime) -> float:
+def retry_after_s(header: str, now: datetime, longest_s: float = LONGEST_PAUSE_S) -> float:
     """The header is seconds or a date. One that is neither asks for no pause."""
     try:
         seconds = float(header)
@@ -61,7 +61,7 @@ def retry_after_s(header: str, now: datetime) -> float:
         except (ValueError, OverflowError):
             return 0.0
         seconds = (until.replace(tzinfo=until.tzinfo or UTC) - now).total_seconds()
-    return min(seconds, LONGEST_PAUSE_S) if seconds > 0 else 0.0
+    return min(seconds, longest_s) if seconds > 0 else 0.0
 
 
 class Throttle:

@@ -36,10 +36,15 @@ DEPTH = _level("queue_depth", "Work that is waiting or running.", "queue")
 CALLS = _level("calls", "Calls in progress here.", "transcripts")
 BACKLOG = _level("speech_backlog_seconds", "How long speech is waiting for the recogniser.")
 UP = _level("dependency_up", "Whether the last use of it worked.", "dependency")
+FEEDS_FULL = _level("feeds_full", "Change feeds in which new changes are waiting for room.")
+WEBHOOKS = _level("webhooks", "Webhooks of all tenants.", "state")
+DELIVERIES = _count("webhook_deliveries", "Attempts to deliver an event.", "outcome")
 
 # Prometheus sees no increase in a counter that first appears at 1, so an alert would miss the start of an overload.
 for _work in ("partial", "after_call", "audio_call", "call"):
     SHED.labels(_work)
+for _outcome in ("delivered", "failed"):
+    DELIVERIES.labels(_outcome)
 
 
 async def watch_loop_lag() -> None:

@@ -10,6 +10,7 @@ from earmark.engine.engine import Engine
 from earmark.server import (
     admin_routes,
     call_routes,
+    crm_routes,
     inspector_routes,
     key_routes,
     live_routes,
@@ -37,5 +38,6 @@ def create_app(engine: Callable[[], Engine | None], limits: Limits) -> FastAPI:
     handle_errors(app)
     for routes in (verb_routes, matter_routes, call_routes, key_routes, admin_routes, live_routes, inspector_routes):
         app.include_router(routes.router)
+    app.include_router(crm_routes.router)
     app.include_router(probes(engine))
     return app

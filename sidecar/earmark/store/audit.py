@@ -33,6 +33,11 @@ Action = Literal[
     "key_revoked",
     "master_key_rotated",
     "restore",
+    "feed_started",
+    "feed_stopped",
+    "webhook_added",
+    "webhook_rotated",
+    "webhook_removed",
 ]
 
 
@@ -51,6 +56,7 @@ class Details(TypedDict, total=False):
     digest: str | None  # of the name moved to, or whose switches were set; without it they are the tenant's
     refused: int  # all the switches that are now off
     key: str
+    webhook: str
     log_lost: bool
 
 

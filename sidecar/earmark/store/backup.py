@@ -11,6 +11,7 @@ from earmark.errors import EarmarkError
 from earmark.store import audit
 from earmark.store.database import Database
 from earmark.store.edition import editions_in, remove_edition
+from earmark.store.feed.log import after_restore
 from earmark.store.files import put_in_place
 from earmark.store.folder import INDEX_FOLDER, DataFolder
 from earmark.store.replay import replay
@@ -71,6 +72,7 @@ def catch_up(database: Database, vault: Vault, *logs: Sequence[audit.Line] | Non
     lost = all(log is None for log in logs)
     with database.write() as sql:
         applied = replay(sql, vault, (line for log in logs for line in audit.chained(vault, log or ())))
+        after_restore(sql)
         audit.record(sql, vault, "restore", None, log_lost=lost)
     database.scrub()
     return Restored(applied, lost)

@@ -1,6 +1,7 @@
 """A caller's row: their key, and the generation that tells a cache what it has missed."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
@@ -20,9 +21,8 @@ _BY_DIGEST = _CALLERS.where(callers.c.digest == bindparam("key"))
 _BY_ID = _CALLERS.where(callers.c.id == bindparam("key"))
 _BY_CALL = _CALLERS.join(calls, calls.c.caller == callers.c.id).where(calls.c.id == bindparam("key"))
 _NEXT = callers.c.generation + 1
-_ADVANCE = (
-    update(callers).where(callers.c.id == bindparam("key")).values(generation=_NEXT).returning(callers.c.generation)
-)
+_CHANGED = update(callers).values(generation=_NEXT, look_at=0)
+_ADVANCE = _CHANGED.where(callers.c.id == bindparam("key")).returning(callers.c.generation)
 _ADVANCE_ERASED = _ADVANCE.values(erased_generation=_NEXT)
 
 
@@ -52,6 +52,12 @@ class Callers:
     def with_id(self, sql: Connection, caller_id: str) -> Caller | None:
         return self._one(sql, _BY_ID, caller_id)
 
+    def with_ids(self, sql: Connection, ids: Collection[str]) -> list[Caller]:
+        return [self._from_row(row) for row in sql.execute(_CALLERS.where(callers.c.id.in_(ids)))]
+
+    def with_digests(self, sql: Connection, digests: Collection[str]) -> list[Caller]:
+        return [self._from_row(row) for row in sql.execute(_CALLERS.where(callers.c.digest.in_(digests)))]
+
     def of_call(self, sql: Connection, call: str) -> Caller | None:
         return self._one(sql, _BY_CALL, call)
 
@@ -73,9 +79,31 @@ class Callers:
         return int(sql.execute(_ADVANCE_ERASED if erased else _ADVANCE, {"key": caller.id}).scalar_one())
 
     @staticmethod
+    def advance_all(sql: Connection, ids: Collection[str]) -> None:
+        sql.execute(_CHANGED.where(callers.c.id.in_(ids)))
+
+    @staticmethod
+    def name_of(sql: Connection, caller: Caller) -> str:
+        sealed = sql.execute(select(callers.c.sealed).where(callers.c.id == caller.id)).scalar_one()
+        return caller.seal.open(sealed, caller.id).decode()
+
+    @staticmethod
     def drop_if_empty(sql: Connection, caller: Caller) -> None:
         if not any(sql.scalar(select(t.c.id).where(t.c.caller == caller.id).limit(1)) for t in (calls, records)):
             sql.execute(delete(callers).where(callers.c.id == caller.id))
+
+    def new_row(self, caller_id: str, tenant: str, name: str, digest: str) -> dict[str, Any]:
+        wrapped_key = self._vault.new_wrapped_key(caller_id)
+        return {
+            "id": caller_id,
+            "tenant": tenant,
+            "digest": digest,
+            "wrapped_key": wrapped_key,
+            "sealed": self._vault.unwrap(wrapped_key, caller_id).close(name.encode(), caller_id),
+            "generation": 0,
+            "erased_generation": 0,
+            "slept_at": time.time(),
+        }
 
     def _from_row(self, row: Row[Any]) -> Caller:
         seal = self._vault.unwrap(row.wrapped_key, row.id)
@@ -89,17 +117,5 @@ class Callers:
     def _add(
         self, sql: Connection, caller_id: str, tenant: str, name: str, digest: str, held_until: float | None = None
     ) -> Caller:
-        wrapped_key = self._vault.new_wrapped_key(caller_id)
-        added = insert(callers).values(
-            id=caller_id,
-            tenant=tenant,
-            digest=digest,
-            wrapped_key=wrapped_key,
-            sealed=self._vault.unwrap(wrapped_key, caller_id).close(name.encode(), caller_id),
-            generation=0,
-            erased_generation=0,
-            held_until=held_until,
-            slept_at=time.time(),
-        )
-        sql.execute(added)
+        sql.execute(insert(callers), self.new_row(caller_id, tenant, name, digest) | {"held_until": held_until})
         return self._from_row(sql.execute(_BY_ID, {"key": caller_id}).one())

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, 
 from earmark.store import audit
 from earmark.store.callers import Caller, Callers
 from earmark.store.database import Database
+from earmark.store.feed.erasing import note_reason
 from earmark.store.live_calls import is_live
 from earmark.store.records import Records, erase_calls, revise_calls
 from earmark.store.schema import callers, consents, records, tenants
@@ -56,6 +57,7 @@ class Consent:
         if Refused.MEMORY in caller.refused:
             gone = Records.erase(sql, caller, true())
             ended, _ = erase_calls(sql, caller, ~is_live(live_calls))
+            note_reason(sql, caller, "no_consent")
             Callers.drop_if_empty(sql, caller)
             audit.record(sql, self._vault, "withdrawal", caller.tenant, caller=caller.id, calls=ended, records=gone)
         else:

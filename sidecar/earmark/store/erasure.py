@@ -11,6 +11,7 @@ from earmark.errors import EarmarkError
 from earmark.store import audit, tombstones
 from earmark.store.callers import Caller, Callers
 from earmark.store.database import Database
+from earmark.store.feed.erasing import keep_name, note_reason
 from earmark.store.live_calls import is_live, mark_forgotten
 from earmark.store.records import Records, erase_calls
 from earmark.store.rewriting import drop_questions, make_cuts, mark_revived, replace_imported
@@ -59,6 +60,7 @@ class Erasure:
             if memories is not None:
                 doomed = [*memories, *plan.erased, *make_cuts(sql, caller, plan.cuts)]
                 marks = tombstones.of_turns(sql, self._vault, caller, [*doomed, *(cut.id for cut in plan.cuts)])
+                marks += tombstones.of_rows(sql, self._vault, caller, doomed)
                 drop_questions(sql, caller, doomed)
                 gone = Records.erase(sql, caller, records.c.id.in_(doomed))
             elif call_id is not None:
@@ -66,7 +68,8 @@ class Erasure:
                 marks = tombstones.of_calls(sql, self._vault, caller, named)
                 ended, gone = erase_calls(sql, caller, named)
             else:
-                marks = tombstones.of_calls(sql, self._vault, caller)
+                marks = tombstones.of_calls(sql, self._vault, caller) + tombstones.of_rows(sql, self._vault, caller)
+                keep_name(sql, self._vault, caller)
                 whole, (ended, gone) = [caller.id], erase_caller(sql, caller)
             mark_forgotten(sql, ended)
             tombstones.lay(sql, tenant, marks)
@@ -141,6 +144,7 @@ def erase_caller(sql: Connection, caller: Caller) -> tuple[list[str], list[str]]
     """Gives the ids of their calls and of their records."""
     gone = Records.erase(sql, caller, true())
     ended, _ = erase_calls(sql, caller)
+    note_reason(sql, caller, "forgotten")
     sql.execute(delete(callers).where(callers.c.id == caller.id))
     return ended, gone
 

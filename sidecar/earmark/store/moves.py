@@ -11,6 +11,7 @@ from earmark.store import audit, tombstones
 from earmark.store.callers import Caller, Callers
 from earmark.store.consent import set_switches, switched_off, withdraw
 from earmark.store.database import Database
+from earmark.store.feed.erasing import note_reason
 from earmark.store.records import SEALED_AT, Records, revise_calls
 from earmark.store.schema import callers, calls, records
 from earmark.store.sent_primers import erase_foreign_copies
@@ -99,6 +100,7 @@ def move_calls(sql: Connection, old: Caller, new: Caller, ids: Sequence[str]) ->
 def merge_callers(sql: Connection, old: Caller, new: Caller) -> tuple[list[str], list[str]]:
     """Gives the calls that moved, and the records that were erased since one of the two refuses memory."""
     outcome = _move(sql, old, new, true(), true())
+    note_reason(sql, old, "merged")
     sql.execute(delete(callers).where(callers.c.id == old.id))
     return outcome
 

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, insert, select, update
 
 from earmark.store.callers import Caller, Callers
+from earmark.store.feed.erasing import empty_events
 from earmark.store.notes import NOTE_CODEC, after_erasure, own_records
 from earmark.store.schema import MEMORY_KINDS, calls, outbox, records
 from earmark.store.sent_primers import KIND as PRIMER
@@ -72,16 +73,7 @@ class Records:
     @staticmethod
     def add_imported(sql: Connection, caller: Caller, claims: Sequence[Claim]) -> None:
         if claims and Refused.MEMORY not in caller.refused:
-            generation = Callers.advance(sql, caller)
-            place = {
-                "caller": caller.id,
-                "generation": generation,
-                "kind": "imported",
-                "collection": "factual",
-                "fused": True,
-            }
-            rows = [{"id": c.id, "sealed": caller.seal.close(CLAIM_CODEC.dump_json(c), c.id), **place} for c in claims]
-            sql.execute(insert(records), rows)
+            sql.execute(insert(records), imported_rows(caller, Callers.advance(sql, caller), claims))
 
     def replace(self, sql: Connection, caller: Caller, entries: Sequence[Entry], *, reworded: bool) -> None:
         """An entry that has been erased stays erased."""
@@ -130,6 +122,11 @@ class Records:
         }
 
 
+def imported_rows(caller: Caller, generation: int, claims: Iterable[Claim]) -> list[dict[str, Any]]:
+    place = {"caller": caller.id, "generation": generation, "kind": "imported", "collection": "factual", "fused": True}
+    return [{"id": c.id, "sealed": caller.seal.close(CLAIM_CODEC.dump_json(c), c.id), **place} for c in claims]
+
+
 def erase_calls(sql: Connection, caller: Caller, *conditions: ColumnElement[bool]) -> tuple[list[str], list[str]]:
     """Gives the ids of the calls that went, and of their records."""
     doomed = (calls.c.caller == caller.id, *conditions)
@@ -142,6 +139,7 @@ def drop_derived(sql: Connection, caller: Caller, gone: set[str], of_calls: set[
     Callers.advance(sql, caller, erased=True)
     after_erasure(sql, caller, gone)
     erase_copies(sql, caller, gone)
+    empty_events(sql, caller)
     viewed = (records.c.call.in_(of_calls), records.c.sealed_views.is_not(None))
     sql.execute(insert(outbox).from_select(["record"], select(records.c.id).where(*viewed)))
     sql.execute(update(records).where(*viewed).values(sealed_views=None, fused=False))

@@ -11,7 +11,7 @@ from earmark.store.erasure import erase_caller, erase_tenant
 from earmark.store.moves import merge_callers, move_calls
 from earmark.store.records import Records, erase_calls
 from earmark.store.rewriting import claims_of, drop_questions, make_cuts, mark_revived, replace_imported
-from earmark.store.schema import api_keys, calls, records, tenants
+from earmark.store.schema import api_keys, calls, feeds, records, tenants, webhooks
 from earmark.store.vault import Vault
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.factual import load_relations
@@ -49,6 +49,10 @@ def _apply(sql: Connection, callers: Callers, event: audit.Event) -> None:
             erase_tenant(sql, event["tenant"])
         case "key_revoked" | "key_rotated":
             sql.execute(delete(api_keys).where(api_keys.c.id == event["key"]))
+        case "webhook_removed" | "webhook_rotated":
+            sql.execute(delete(webhooks).where(webhooks.c.id == event["webhook"]))
+        case "feed_stopped":
+            sql.execute(delete(feeds).where(feeds.c.tenant == event["tenant"]))
         case "consent":
             set_switches(sql, event["tenant"], event.get("digest"), Refused(event.get("refused", 0)))
         case "move":

@@ -7,6 +7,7 @@ from itertools import pairwise
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from earmark.store.callers import Caller, Callers
+from earmark.store.feed.erasing import empty_events
 from earmark.store.notes import own_records
 from earmark.store.records import CLAIM_CODEC, TURN_CODEC, Records, drop_derived, revise_calls
 from earmark.store.schema import outbox, records
@@ -92,3 +93,4 @@ def _reword(sql: Connection, caller: Caller, changes: Sequence[tuple[str, Turn, 
 def _reseal(sql: Connection, caller: Caller, record_id: str, plain: bytes, **others: object) -> None:
     values = {"sealed": caller.seal.close(plain, record_id), "generation": Callers.advance(sql, caller, erased=True)}
     sql.execute(update(records).where(records.c.id == record_id, records.c.caller == caller.id).values(values | others))
+    empty_events(sql, caller)

@@ -84,6 +84,8 @@ callers = Table(
     Column("held_until", Double),  # set for the stand-in who holds an unverified call
     Column("withdrawn", Integer, nullable=False, default=0),  # switches turned off, whose data has yet to be deleted
     Column("slept_at", Double, nullable=False),
+    Column("look_at", Double),  # when the change feed is next to look at them: 0 after any change
+    Index("callers_by_look", "tenant", "look_at"),
     Index("callers_by_withdrawal", "withdrawn"),
     Index("callers_by_sleep", "slept_at"),
     Index("callers_by_digest", "digest", unique=True),
@@ -178,4 +180,60 @@ open_calls = Table(
     Column("forgotten", Boolean, nullable=False),
     Column("until", Double, nullable=False),
     Index("open_calls_by_call", "call"),
+)
+
+# The tenants whose change feed is on. It holds the events after `dropped_to`, up to `last`.
+feeds = Table(
+    "feeds",
+    metadata,
+    Column("tenant", String, ForeignKey("tenants.id", ondelete="CASCADE"), primary_key=True),
+    Column("era", String, nullable=False),  # part of each cursor. A restore changes it
+    Column("telling", Integer, nullable=False),  # raised to tell everything again
+    Column("last", BigInteger, nullable=False),
+    Column("dropped_to", BigInteger, nullable=False),
+    Column("read_to", BigInteger, nullable=False),  # the cursor that was last given to `/v1/changes`, and when
+    Column("read_at", Double, nullable=False),
+)
+
+# What the feed has told of each caller. A row that has lost its caller is a `caller.forgotten` that is yet to be told.
+told = Table(
+    "told",
+    metadata,
+    Column("id", String, primary_key=True),
+    _owned_by("tenant", "feeds.tenant"),
+    Column("caller", String, ForeignKey("callers.id", ondelete="SET NULL")),
+    Column("sealed_name", LargeBinary, nullable=False),  # under the feed's key, since it must outlive the caller's
+    Column("sealed", LargeBinary),
+    Column("erased", Boolean, nullable=False),  # some of their words have gone since
+    Column("reason", String),  # why the caller went
+    Index("told_by_caller", "caller", "tenant", unique=True),
+)
+
+# A `caller.forgotten` has no caller, and is sealed under the feed's key.
+events = Table(
+    "events",
+    metadata,
+    Column("tenant", String, ForeignKey("feeds.tenant", ondelete="CASCADE"), primary_key=True),
+    Column("sequence", BigInteger, primary_key=True, autoincrement=False),
+    _owned_by("caller", "callers.id", nullable=True),
+    Column("type", String, nullable=False),
+    Column("day", Integer, nullable=False),  # since 1970. The hour would show when somebody called
+    Column("sealed", LargeBinary, nullable=False),  # ids and a time
+    Column("sealed_content", LargeBinary),
+    Column("emptied", Boolean, nullable=False),  # an erasure took its content, which is to be worked out again
+    Index("events_by_caller", "caller"),
+    Index("events_by_emptiness", "tenant", "emptied"),
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", String, primary_key=True),
+    _owned_by("tenant", "feeds.tenant"),
+    Column("sealed", LargeBinary, nullable=False),  # its address, types and secrets, under the feed's key
+    Column("delivered", BigInteger, nullable=False),
+    Column("failures", Integer, nullable=False),  # in a row
+    Column("retry_at", Double, nullable=False),
+    Column("stopped", Boolean, nullable=False),
+    Column("trouble", String),
 )

@@ -11,9 +11,11 @@ from collections.abc import Collection, Iterator, Sequence
 from sqlalchemy import ColumnElement, Connection, insert, select
 
 from earmark.store.callers import Caller
-from earmark.store.records import TURN_CODEC
+from earmark.store.records import TURN_CODEC, Records
 from earmark.store.schema import calls, records, tombstones
 from earmark.store.vault import Vault
+from earmark_pipelines.claims import spoken_order
+from earmark_pipelines.crm_rows import key_of_record
 
 MARKS_PER_STATEMENT = 5000
 _NOBODY = ""
@@ -31,6 +33,17 @@ def of_turns(sql: Connection, vault: Vault, caller: Caller, record_ids: Collecti
     return [_mark(vault, owner, call, turn) for call, turn in said for owner in (caller.digest, _NOBODY)]
 
 
+def of_rows(sql: Connection, vault: Vault, caller: Caller, record_ids: Collection[str] | None = None) -> list[str]:
+    """For what a CRM's rows last said, among these records or all. An older value is in no file, so needs no mark."""
+    claims = sorted(Records.read_imported(sql, caller), key=spoken_order)
+    latest = {key: claim.id for claim in claims if (key := key_of_record(claim.record_id))}
+    return [row_mark(vault, caller.digest, key) for key, id in latest.items() if record_ids is None or id in record_ids]
+
+
+def row_mark(vault: Vault, caller: str, key: str) -> str:
+    return vault.digest("row", caller, key)
+
+
 def of_move(sql: Connection, vault: Vault, old: Caller, new: Caller, call_ids: Collection[str]) -> list[str]:
     """That both have had these calls, which are now `new`'s."""
     moved = set(call_ids)
@@ -39,20 +52,20 @@ def of_move(sql: Connection, vault: Vault, old: Caller, new: Caller, call_ids: C
 
 
 def lay(sql: Connection, tenant: str, marks: Sequence[str]) -> None:
-    if new := set(marks).difference(_laid(sql, marks)):
+    if new := set(marks).difference(laid(sql, marks)):
         sql.execute(insert(tombstones), [{"digest": mark, "tenant": tenant} for mark in sorted(new)])
 
 
 def covering(sql: Connection, vault: Vault, caller: str, call: str, turn_ids: Collection[str]) -> set[str]:
     """Those of the turns that were forgotten, alone or with their call. `caller` and `call` are digests."""
-    owners = [caller, _NOBODY] if list(_laid(sql, [_owner_mark(vault, caller, call)])) else [caller]
-    if list(_laid(sql, [_mark(vault, owner, call) for owner in owners])):
+    owners = [caller, _NOBODY] if list(laid(sql, [_owner_mark(vault, caller, call)])) else [caller]
+    if list(laid(sql, [_mark(vault, owner, call) for owner in owners])):
         return set(turn_ids)
     by_mark = {_mark(vault, owner, call, turn): turn for turn in turn_ids for owner in owners}
-    return {by_mark[mark] for mark in _laid(sql, list(by_mark))}
+    return {by_mark[mark] for mark in laid(sql, list(by_mark))}
 
 
-def _laid(sql: Connection, marks: Sequence[str]) -> Iterator[str]:
+def laid(sql: Connection, marks: Sequence[str]) -> Iterator[str]:
     for at in range(0, len(marks), MARKS_PER_STATEMENT):
         some = tombstones.c.digest.in_(marks[at : at + MARKS_PER_STATEMENT])
         yield from sql.scalars(select(tombstones.c.digest).where(some))

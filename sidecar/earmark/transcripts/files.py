@@ -7,7 +7,6 @@ from pathlib import Path
 
 import charset_normalizer
 
-from earmark.errors import EarmarkError
 from earmark.transcripts import captions, dialogue, documents, tables
 from earmark.transcripts.calls import Options, calls_of
 from earmark.transcripts.rows import Row, Skipped, Unreadable, cleaned, shown
@@ -34,18 +33,21 @@ def read_file(path: Path, options: Options) -> Reading:
         calls = calls_of([each for each in found if isinstance(each, Row)], options, skipped)
         return Reading(calls, sorted(skipped))
     except Unreadable as fault:
-        where = f"{path}, line {fault.line}" if fault.line else path
-        raise EarmarkError("bad_file", f"{where}: {fault.cause}.") from None
+        raise fault.in_file(path) from None
+
+
+def decoded(content: bytes) -> charset_normalizer.CharsetMatch:
+    if (found := charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()) is None:
+        raise Unreadable(None, "it is not text in a known encoding. Save it as CSV or text, in UTF-8")
+    return found
 
 
 def _text_of(path: Path) -> str:
     try:
-        decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
+        text = str(decoded(path.read_bytes()))
     except OSError as error:
         raise Unreadable(None, f"it cannot be read: {error.strerror}") from None
-    if decoded is None:
-        raise Unreadable(None, "it is not text in a known encoding. Save it as CSV or text, in UTF-8")
-    return cleaned(re.sub(r"\r{0,2}\n|\r", "\n", str(decoded)))
+    return cleaned(re.sub(r"\r{0,2}\n|\r", "\n", text))
 
 
 def _rows_in(text: str, suffix: str, named: Collection[str]) -> Iterable[Row | Skipped]:

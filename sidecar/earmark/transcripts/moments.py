@@ -44,13 +44,14 @@ class Calendar:
         # 01:05 is a minute into the recording, and not a time of day, if the file's times start from zero.
         self._has_offsets = next(filter(None, map(_time_in, rows)), "").startswith(("0:", "00:"))
         for row in () if order else rows:
-            if (found := _IN_FIGURES.search(self._written_in(row))) and (
-                readings := _readings(found, ymd=found[2] == "-")
-            ):
-                if self._orders.isdisjoint(readings):
-                    cause = f"{shown(found[0])} has its day and month in another order than the dates above it"
-                    raise Unreadable(row.line, f"{cause}. Write them all as year-month-day")
-                self._orders.intersection_update(readings)
+            self.learn_order(self._written_in(row), row.line)
+
+    def learn_order(self, written: str, line: int) -> None:
+        if (found := _IN_FIGURES.search(written)) and (readings := _readings(found, ymd=found[2] == "-")):
+            if self._orders.isdisjoint(readings):
+                cause = f"{shown(found[0])} has its day and month in another order than the dates above it"
+                raise Unreadable(line, f"{cause}. Write them all as year-month-day")
+            self._orders.intersection_update(readings)
 
     def moment_of(self, row: Row) -> datetime | None:
         if (written := self._written_in(row)) and written not in self._known:

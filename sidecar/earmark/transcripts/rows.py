@@ -5,7 +5,10 @@ import unicodedata
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
+
+from earmark.errors import EarmarkError
 
 # Where a file has two names for one field, the earlier here wins.
 _NAMES = {
@@ -57,6 +60,10 @@ class Unreadable(Exception):
         super().__init__(line, cause)
         self.line = line
         self.cause = cause
+
+    def in_file(self, path: Path) -> EarmarkError:
+        where = f"{path}, line {self.line}" if self.line else path
+        return EarmarkError("bad_file", f"{where}: {self.cause}.")
 
 
 @dataclass(frozen=True, slots=True, order=True)

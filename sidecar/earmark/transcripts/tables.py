@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -11,12 +11,12 @@ from itertools import islice
 from earmark.transcripts.dialogue import opens_with_a_turn
 from earmark.transcripts.rows import SPEAKER_FIELDS, Row, Skipped, Unreadable, fields_named, holds_a_name
 
-_DELIMITERS = ",;\t|"
-_MOST_TITLE_LINES = 50
+DELIMITERS = ",;\t|"
+MOST_TITLE_LINES = 50
 # The apostrophe that an export puts before whatever a spreadsheet could take for a formula.
 _ESCAPED_FORMULA = re.compile(r"""(?:^|(?<=[;\t\n]))'(?=['" ]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^'(?='*[\t\n])""")
 # Whole cells, since "#1001" is an id and "Total Fitness Ltd" is a customer.
-_ASIDE = re.compile(r"#(?:[ #].*)?|(?:grand |sub-?)?totals?(?:[\W\d]|rows?|calls?|turns?|records?)*", re.IGNORECASE)
+ASIDE = re.compile(r"#(?:[ #].*)?|(?:grand |sub-?)?totals?(?:[\W\d]|rows?|calls?|turns?|records?)*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Header:
 
 def find_header(text: str) -> Header | None:
     """The first line that names the text's column and another. Whatever stands above it is a title."""
-    for line, written in enumerate(islice(io.StringIO(text), _MOST_TITLE_LINES), 1):
+    for line, written in enumerate(islice(io.StringIO(text), MOST_TITLE_LINES), 1):
         if header := _header_in(written, line):
             return header
     return None
@@ -46,7 +46,7 @@ def rows_in(text: str, header: Header) -> Iterator[Row | Skipped]:
 
 
 def _header_in(written: str, line: int) -> Header | None:
-    for delimiter in _DELIMITERS:
+    for delimiter in DELIMITERS:
         with suppress(csv.Error):
             names = [name.strip() for name in next(csv.reader([written], delimiter=delimiter, skipinitialspace=True))]
             if len(fields := fields_named(dict.fromkeys(names), line)) > 1 and "text" in fields:
@@ -57,7 +57,7 @@ def _header_in(written: str, line: int) -> Header | None:
 def _rows_under(text: str, header: Header) -> Iterator[Row | Skipped]:
     names, columns = header.names, _columns(header.names, header.line)
     stray, after_blank, section, under_a_new_header = None, False, 0, False
-    for line, cells in _records(text, header):
+    for line, cells in records(islice(io.StringIO(text), header.line, None), header.line, header.delimiter):
         filled = [at for at, cell in enumerate(cells) if cell]
         fields = {field: _ESCAPED_FORMULA.sub("", cells[at]) for field, at in columns.items() if at in filled}
         if not filled:
@@ -103,15 +103,15 @@ def _is_another_header(cells: list[str], columns: dict[str, int]) -> bool:
     return fields == columns.keys() or len(fields) > 2 or bool(fields & {"speaker", "role"})
 
 
-def _records(text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Each with the line on which it begins."""
-    lines = (line.rstrip(" \n") + "\n" for line in islice(io.StringIO(text), header.line, None))
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    line = header.line + 1
+def records(lines: Iterable[str], header_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """From the lines under a header, each with the line on which it begins."""
+    trimmed = (line.rstrip(" \n") + "\n" for line in lines)
+    reader = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = header_line + 1
     try:
         for cells in reader:
             yield line, [cell.strip() for cell in cells]
-            line = header.line + reader.line_num + 1
+            line = header_line + reader.line_num + 1
     except csv.Error as error:
         cause = f"a cell's quotes do not pair up ({error}). Quote the whole cell, and double each quote inside it"
         raise Unreadable(line, cause) from None
@@ -122,7 +122,7 @@ def _is_aside(first_cell: str, fields: dict[str, str], alone: bool) -> bool:
     is_rule = not any(map(str.isalnum, first_cell + "".join(fields.values())))
     text = fields.get("text", "")
     spoken = bool(text and fields.keys() & SPEAKER_FIELDS) or opens_with_a_turn(text, named=False)
-    return is_rule or (alone and first_cell.startswith("#")) or (bool(_ASIDE.fullmatch(first_cell)) and not spoken)
+    return is_rule or (alone and first_cell.startswith("#")) or (bool(ASIDE.fullmatch(first_cell)) and not spoken)
 
 
 def _broken_row(line: int) -> Unreadable:

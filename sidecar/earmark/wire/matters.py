@@ -22,12 +22,13 @@ def _day_or_time(written: object) -> str:
     raise ValueError("give an ISO 8601 day or time from 1900 to 2999, such as 2026-04-21 or 2026-04-21T10:00")
 
 
+When = Annotated[str, BeforeValidator(_day_or_time)]
+
+
 class _MatterFields(Sent):
     caller: Id
     status: Status | None = None
-    when: Annotated[str, BeforeValidator(_day_or_time)] | None = Field(
-        default=None, description="A day, or a day and a time, on the caller's own clock."
-    )
+    when: When | None = Field(default=None, description="A day, or a day and a time, on the caller's own clock.")
     about: Id | None = None
     reference: Id | None = None
     amount: Id | None = Field(default=None, description="As it should be read out, such as $42.50.")
