@@ -134,6 +134,10 @@ class Feed(Section):
     ca_file: Folder | None = None
 
 
+class Tracing(Section):
+    url: HttpUrl | None = None  # off
+
+
 class Fleet(Section):
     """Off without a postgres_url."""
 
@@ -215,6 +219,7 @@ class Settings(Policy):
     limits: Limits = Limits()
     upkeep: Upkeep = Upkeep()
     feed: Feed = Feed()
+    tracing: Tracing = Tracing()
     fleet: Fleet = Fleet()
     telephony: Telephony = Telephony()
     gateway: Gateway = Gateway()

@@ -34,6 +34,10 @@ class LiveCall:
         return self._call.opening_primer
 
     @property
+    def names(self) -> list[str]:
+        return self._call.names
+
+    @property
     def connected(self) -> bool:
         return self._call.connected
 

@@ -1,20 +1,21 @@
 """Where the sidecar is, and how its refusals become exceptions."""
 
+import json
 import os
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import orjson
-from pydantic import BaseModel, ValidationError
-
+from earmark.client.trace_context import trace_headers
 from earmark.discovery import find_api_key, find_url
 from earmark.errors import EarmarkError
 from earmark.tls import trusting
-from earmark.wire.base import explain
 
-Model = TypeVar("Model", bound=BaseModel)
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Model = TypeVar("Model", bound="BaseModel")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +34,17 @@ class Address:
         key = (self.api_key or find_api_key(self.data_dir) or "").strip()
         if not (key.isascii() and key.isprintable()):
             raise EarmarkError("unauthorized", "The API key has characters that no key has. Copy it again.", 401)
-        return {"Authorization": f"Bearer {key}"} if key else {}
+        return trace_headers() | ({"Authorization": f"Bearer {key}"} if key else {})
 
     def tls(self) -> ssl.SSLContext:
         return trusting(self.ca_file or os.environ.get("EARMARK_CA_FILE"))
 
 
 def checked(shape: type[Model], **fields: Any) -> Model:
+    from pydantic import ValidationError
+
+    from earmark.wire.base import explain
+
     try:
         return shape.model_validate(fields)
     except ValidationError as error:
@@ -48,7 +53,7 @@ def checked(shape: type[Model], **fields: Any) -> Model:
 
 def refusal(status: int, body: bytes | bytearray) -> EarmarkError:
     try:
-        problem = orjson.loads(body)["error"]
+        problem = json.loads(body)["error"]
         return EarmarkError(problem["code"], problem["message"], status)
     except (ValueError, LookupError, TypeError):
         return EarmarkError(

@@ -10,6 +10,7 @@ from uuid import uuid4
 from earmark.client.connection import Address, checked
 from earmark.client.link import Link
 from earmark.client.resend_buffer import log
+from earmark.client.trace_context import trace_headers
 from earmark.errors import EarmarkError
 from earmark.wire import live
 from earmark.wire.base import LONGEST_TEXT, Outcome, Speaker
@@ -25,6 +26,7 @@ class AsyncLiveCall:
         assert opening.call_id
         self.call_id = opening.call_id
         self.opening_primer = ""
+        self.names: list[str] = []  # the caller's remembered ones, for your recogniser
         self.deadline_s = deadline_s
         self._shadow = isinstance(opening, live.Start) and opening.shadow
         for_prosody = isinstance(opening, live.Start) and not opening.needs_recogniser
@@ -35,6 +37,7 @@ class AsyncLiveCall:
         self._callbacks: list[Callable[[live.SidecarEvent], None]] = []
         self._requests: dict[str | int | None, asyncio.Future[str]] = {}
         self._request_ids = (f"{uuid4().hex[:8]}-{n}" for n in count())
+        self._traced = False
         self._paused = False
         self._ending = False
 
@@ -109,7 +112,7 @@ class AsyncLiveCall:
     def identify(self, caller: str, name: str | None = None) -> None:
         """The host has verified who this is. A second call corrects the first."""
         self._send(checked(live.Identify, caller=caller, name=name))
-        self.opening_primer = ""
+        self.opening_primer, self.names = "", []
         self._answer_all_empty()
 
     def pause(self) -> None:
@@ -129,7 +132,8 @@ class AsyncLiveCall:
             return ""
         request_id = next(self._request_ids)
         answer = self._requests[request_id] = asyncio.Future[str]()
-        self._send(live.GetPrimer.model_construct(request_id=request_id, text=text and text[-LONGEST_TEXT:]))
+        text, parent = text and text[-LONGEST_TEXT:], trace_headers().get("traceparent") if self._traced else None
+        self._send(live.GetPrimer.model_construct(request_id=request_id, text=text, traceparent=parent))
         try:
             return await asyncio.wait_for(answer, self.deadline_s)
         except TimeoutError:
@@ -190,9 +194,10 @@ class AsyncLiveCall:
         own = self._link.buffer.acknowledge(event)
         match event:
             case live.Ready() | live.Identified():
-                self._shadow |= isinstance(event, live.Ready) and event.shadow
+                if isinstance(event, live.Ready):
+                    self._shadow, self._traced = self._shadow or event.shadow, event.traced
                 stale = self._shadow or self._link.buffer.unconfirmed_callers()
-                self.opening_primer = "" if stale else event.primer
+                self.opening_primer, self.names = ("", []) if stale else (event.primer, event.names)
                 self._link.progress.set()
             case live.PauseEvent() if not own:  # another socket on this call asked for it
                 self._paused = event.type == "paused"

@@ -10,9 +10,11 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from types import FrameType
+from typing import cast
 
 import uvicorn
 import uvloop
+from starlette.types import ASGIApp
 
 from earmark.engine import metrics
 from earmark.engine.engine import Engine
@@ -51,6 +53,10 @@ class Sidecar(uvicorn.Server):
             access_log=False,
             timeout_graceful_shutdown=GRACE_S,
         )
+        if settings.tracing.url:
+            from earmark.server.tracing import Tracing, tracer_for
+
+            config.app = Tracing(cast(ASGIApp, config.app), tracer_for(settings.tracing.url))
         super().__init__(config)
 
     def run_until_stopped(self) -> None:

@@ -96,6 +96,7 @@ class GetPrimer(Sent):
     type: Literal["get_primer"] = "get_primer"
     request_id: Id | int
     text: Text | None = None
+    traceparent: Annotated[str, StringConstraints(max_length=256)] | None = None  # of the host's span that waits
 
 
 class Feedback(Sent):
@@ -122,6 +123,8 @@ class Ready(Answered):
     verified: bool
     audio_ms: int = 0  # the audio time of the first sample that this socket sends
     shadow: bool = False  # so that a follower, too, shows its agent nothing
+    names: list[str] = []  # remembered ones, for the host's recogniser
+    traced: bool = False  # the sidecar makes spans, so a `traceparent` is of use to it
 
 
 class Identified(Answered):
@@ -130,6 +133,7 @@ class Identified(Answered):
     persona: Persona = Field(default_factory=Persona)
     caller: str
     name: str | None = None
+    names: list[str] = []
 
 
 class StageEvent(Answered):

@@ -49,6 +49,8 @@ class LiveCall:
         self._steps = Steps(self._step_failed)
         primers = Primers(services, call, start.max_tokens, after_last_call)
         self.conversation = Conversation(services, tenant, call, primers, self._steps, self.emit)
+        if self.conversation.spans.on:
+            self.listeners.add(self.conversation.spans)
         self._turn_from_ms = max([call.call.left_out_until_ms, *(turn.end_ms or 0 for turn in call.turns)])
         self._ears = Ears(start.audio, services.silero, self._turn_from_ms) if start.audio else None
         self.first_audio_ms = self._ears.now_ms if self._ears else 0
@@ -87,6 +89,8 @@ class LiveCall:
             verified=opening.caller is not None,
             audio_ms=self.first_audio_ms,
             shadow=self.shadow,
+            names=self.conversation.primers.names if verified else [],
+            traced=self.conversation.spans.on,
         )
 
     def add_listener(self, listener: Listener) -> None:

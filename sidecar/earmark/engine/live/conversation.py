@@ -12,6 +12,7 @@ from earmark.engine.live.primers import Primed, Primers
 from earmark.engine.live.reactions import Reactions
 from earmark.engine.live.recorder import Outcome, Recorder, Said
 from earmark.engine.live.sound import Sound
+from earmark.engine.live.spans import Spans
 from earmark.engine.live.steps import Steps
 from earmark.engine.services import Services
 from earmark.errors import EarmarkError
@@ -41,6 +42,7 @@ class Conversation:
         self.primers = primers
         self.primer_log = PrimerLog(services, call)
         self._tenant = tenant
+        self.spans = Spans()
         self._numbers = {turn.turn_id: turn.number for turn in call.turns} | call.call.left_out  # by id already seen
         self.next_turn = max((number or 0 for number in self._numbers.values()), default=0) + 1
         self._services = services
@@ -86,6 +88,7 @@ class Conversation:
             self._note(primed)
 
         sound.begin()  # now, before later audio pushes this turn's out
+        self.spans.begin(turn, "search")
         self.primers.cancel_prefetch()
         self._steps.add(prime)
         self._latest, self._latest_primed = (turn, text), self._steps.last
@@ -93,6 +96,7 @@ class Conversation:
 
     def get_primer(self, request: live.GetPrimer, open_turn: Sound | None) -> None:
         """`open_turn` is the sound of what the host has yet to transcribe, if the transcripts are the host's."""
+        self.spans.asked(request)
         began, (turn, heard) = time.monotonic(), self._latest
         if request.text is not None and request.text != heard:
             turn, heard = self.next_turn, request.text
@@ -167,10 +171,10 @@ class Conversation:
             self._reactions.forget()
             opening = await self.primers.opening()
             identified = live.Identified(primer="", caller=event.caller, name=event.name)
-            told = {} if self._identifying else {"primer": opening.event.text, "persona": opening.event.persona}
-            self._emit(identified.model_copy(update=told))
+            told = {"primer": opening.event.text, "persona": opening.event.persona, "names": self.primers.names}
+            self._emit(identified if self._identifying else identified.model_copy(update=told))
             services.activity.publish(Happening("identified", self._tenant, call_id=self._call.call.call_id))
-            if told:
+            if not self._identifying:
                 self.primer_log.sent(opening, "opening")
 
         self._identifying += 1
@@ -202,6 +206,7 @@ class Conversation:
             self._services.activity.publish(recalled)
 
     async def _record_caller(self, said: Said, number: int, sound: Sound, repeated: bool) -> None:
+        self.spans.begin(number, "store")
         await sound.finish()
         if (spoken := sound.spoken_ms) and said.confidence is None:
             said = replace(said, start_ms=spoken[0], end_ms=spoken[1])
