@@ -64,11 +64,11 @@ class ScriptedTTS(FrameProcessor):
 class Host:
     """`speak` queues the frames of a recogniser that also detects turns, so that no turn model is loaded."""
 
-    def __init__(self, **options):
+    def __init__(self, llm=None, **options):
         self.context = LLMContext([{"role": "system", "content": "Help the caller."}])
         turns = LLMUserAggregatorParams(user_turn_strategies=EagerUserTurnStrategies(speculation_timeout=60))
         pair = LLMContextAggregatorPair(self.context, user_params=turns)
-        self.llm, self.tts, self.memory = ScriptedLLM(), ScriptedTTS(), Memory(pair, **options)
+        self.llm, self.tts, self.memory = llm or ScriptedLLM(), ScriptedTTS(), Memory(pair, **options)
         processors = [self.memory.listener, pair.user(), self.memory.injector, self.llm, self.tts, pair.assistant()]
         self.worker = PipelineWorker(Pipeline(processors), cancel_on_idle_timeout=False, enable_rtvi=False)
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 from typing import Unpack
 
+from pipecat.adapters.llm.schemas.function_schema import FunctionSchema
 from pipecat.frames.frames import (
     Frame,
     FunctionCallInProgressFrame,
@@ -24,8 +25,10 @@ from pipecat.processors.aggregators.llm_response_universal import (
     UserTurnMessageAddedMessage,
 )
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
+from pipecat.services.llm_service import FunctionCallParams
 
 from earmark.attach.agent_call import AgentCall, log
+from earmark.attach.model_tools import QUERY, RECALL, LiveLookup
 from earmark.attach.pipecat_context import PrimerPlacer
 from earmark.client.clients import DEADLINE_S, AsyncClient
 from earmark.client.options import CallOptions
@@ -57,6 +60,19 @@ class Memory:
         self.call_id = self._call.live.call_id
         self.listener: FrameProcessor = EarmarkListener(self._call, aggregators, learn_from)
         self.injector: FrameProcessor = self._injector
+
+    def recall_tool(self) -> FunctionSchema:
+        """A tool that looks in this call's caller's memory. It is how a speech-to-speech service remembers."""
+        lookup = LiveLookup(self._call.live)
+        self._injector.has_tool = True
+
+        async def recall(params: FunctionCallParams) -> None:
+            await self._call.opened()
+            await params.result_callback({"memory": await lookup.answer(str(params.arguments.get("query") or ""))})
+
+        return FunctionSchema(
+            "recall_memory", RECALL, {"query": {"type": "string", "description": QUERY}}, ["query"], recall
+        )
 
     async def identify(self, caller: str, name: str | None = None) -> None:
         """You have verified who this is. The next reply has their memory. A second call corrects the first."""
@@ -143,6 +159,7 @@ class EarmarkInjector(FrameProcessor):
         self._primer = ""
         self._placer = PrimerPlacer()
         self._is_realtime = False
+        self.has_tool = False
         call.live.on_event(self._on_event)
 
     async def process_frame(self, frame: Frame, direction: FrameDirection) -> None:
@@ -153,7 +170,8 @@ class EarmarkInjector(FrameProcessor):
                 self._placer.put(self._shared, self._primer)
         elif isinstance(frame, LLMServiceMetadataFrame) and frame.is_realtime_service and not self._is_realtime:
             self._is_realtime = True
-            log.warning("A primer can't be withdrawn from a speech-to-speech service, so this call is only stored.")
+            if not (self.has_tool or self._call.shadow):
+                log.warning("A speech-to-speech service gets no primer. Add `memory.recall_tool()` to its tools.")
         elif isinstance(frame, LLMContextFrame) and direction == FrameDirection.DOWNSTREAM:
             await self.prime(frame.context)
         await self.push_frame(frame, direction)

@@ -9,11 +9,13 @@ from livekit.agents import Agent, AgentSession, ConversationItemAddedEvent, get_
 from livekit.agents.voice.events import EventTypes
 
 from earmark.attach.agent_call import AgentCall, log
+from earmark.attach.livekit.keyterms import Keyterms
 from earmark.attach.livekit.priming import PipelinePriming, RealtimePriming, realtime_model_of
 from earmark.attach.livekit.scribe import Scribe
 from earmark.attach.livekit.tools import MemoryTools, ToolName
 from earmark.client.clients import DEADLINE_S, AsyncClient
 from earmark.client.options import CallOptions
+from earmark.wire import live
 
 
 async def attach(
@@ -21,6 +23,7 @@ async def attach(
     *,
     tools: Collection[ToolName] = (),
     prosody: bool = True,
+    keyterms: bool = True,
     deadline_s: float = DEADLINE_S,
     client: AsyncClient | None = None,
     **options: Unpack[CallOptions],
@@ -30,7 +33,7 @@ async def attach(
     It waits up to `deadline_s` for the opening primer. It raises for a wrong argument, and never for the sidecar.
     """
     call = AgentCall(client, deadline_s, prosody, options)
-    memory = Memory(session, call, tools)
+    memory = Memory(session, call, tools, keyterms)
     call.open()
     await call.opened()
     return memory
@@ -39,14 +42,19 @@ async def attach(
 class Memory:
     """From `attach`. The call ends by itself when the session closes."""
 
-    def __init__(self, session: AgentSession[Any], call: AgentCall, tools: Collection[ToolName]) -> None:
+    def __init__(
+        self, session: AgentSession[Any], call: AgentCall, tools: Collection[ToolName], keyterms: bool
+    ) -> None:
         self.call_id = call.live.call_id
         self._session = session
         self._call = call
         self._scribe = Scribe(session, call)
         self._pipeline = PipelinePriming(call)
         self._realtime = RealtimePriming(call)
-        self._tools = MemoryTools(session, call, tools, self._realtime.refresh)
+        self._tools = MemoryTools(call, tools, self._realtime.refresh)
+        self._keyterms = Keyterms(session, call.live)
+        self._gives_keyterms = keyterms
+        call.live.on_event(self._on_event)
         self._handlers: list[tuple[EventTypes, Callable[[Any], object]]] = [
             ("conversation_item_added", _guarded(self._on_item)),
             ("user_input_transcribed", _guarded(self._scribe.on_transcript)),
@@ -56,6 +64,8 @@ class Memory:
         ]
         for event, handler in self._handlers:
             session.on(event, handler)
+        # Not at `end`: to change the tools of a running speech-to-speech model may restart it.
+        session.once("close", _guarded(lambda _: self._tools.withdraw()))
         with suppress(RuntimeError):  # how LiveKit says that the session has no agent yet
             self._adopt(session.current_agent)
             self._scribe.tap_audio()
@@ -63,6 +73,7 @@ class Memory:
     async def identify(self, caller: str, name: str | None = None) -> None:
         """You have verified who this is. The next reply has their memory. A second call corrects the first."""
         self._call.identify(caller, name)
+        self._keyterms.refresh()
         await self._realtime.refresh()
 
     def pause(self) -> None:
@@ -91,9 +102,14 @@ class Memory:
             return
         model = realtime_model_of(agent, self._session)
         can_withdraw = model is not None and model.capabilities.mutable_chat_context
-        self._tools.offer(must_recall=model is not None and not can_withdraw)
+        self._tools.offer(agent, must_recall=model is not None and not can_withdraw)
         self._realtime.hand_over(agent, primed=can_withdraw)
         self._pipeline.wrap(agent)
+        self._keyterms.hand_over(agent if self._gives_keyterms else None)
+
+    def _on_event(self, event: live.SidecarEvent) -> None:
+        if isinstance(event, live.Ready | live.Identified):
+            self._keyterms.refresh()
 
     def _on_close(self, _: object) -> None:
         self._detach()
@@ -111,6 +127,7 @@ class Memory:
             self._session.off(event, handler)
         self._scribe.keep_unclaimed()
         self._pipeline.unwrap_all()
+        self._keyterms.hand_over(None)
 
 
 def _guarded(handler: Callable[[Any], object]) -> Callable[[Any], None]:

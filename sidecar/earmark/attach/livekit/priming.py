@@ -14,6 +14,7 @@ from livekit.agents import Agent, AgentSession, ModelSettings, UserInputTranscri
 from livekit.agents.utils import is_given
 
 from earmark.attach.agent_call import AgentCall, log
+from earmark.attach.livekit.agent_changes import Overrides, apply
 from earmark.wire import live
 
 PRIMER_ID = "earmark_"
@@ -29,10 +30,10 @@ class PipelinePriming:
 
     def __init__(self, call: AgentCall) -> None:
         self._call = call
-        self._own_nodes: dict[Agent, object] = {}
+        self._nodes = Overrides("llm_node")
 
     def wrap(self, agent: Agent) -> None:
-        if agent in self._own_nodes:
+        if agent in self._nodes:
             return
         node = agent.llm_node
 
@@ -44,16 +45,10 @@ class PipelinePriming:
             reply = node(chat_ctx, tools, model_settings)
             return await reply if inspect.isawaitable(reply) else reply
 
-        self._own_nodes[agent] = vars(agent).get("llm_node")
-        vars(agent)["llm_node"] = llm_node
+        self._nodes.add(agent, llm_node)
 
     def unwrap_all(self) -> None:
-        """An `Agent` may go on to serve another caller."""
-        while self._own_nodes:
-            agent, own_node = self._own_nodes.popitem()
-            del vars(agent)["llm_node"]
-            if own_node:
-                vars(agent)["llm_node"] = own_node
+        self._nodes.undo()
 
     async def _primed(self, chat_ctx: llm.ChatContext) -> llm.ChatContext:
         items = list(chat_ctx.items)
@@ -84,12 +79,12 @@ class RealtimePriming:
 
     def hand_over(self, agent: Agent, *, primed: bool) -> None:
         self.release()
-        _replace_before_start(agent, self._call.live.opening_primer if primed else "")
+        apply(agent, _replace(agent, self._call.live.opening_primer if primed else ""))
         self._agent = agent if primed else None
 
     def release(self) -> None:
         if self._agent:
-            _replace_before_start(self._agent, "")
+            apply(self._agent, _replace(self._agent, ""))
         self._agent = None
 
     def on_transcript(self, event: UserInputTranscribedEvent) -> None:
@@ -118,9 +113,8 @@ class RealtimePriming:
             self._stale = False
             try:
                 primer = await self._call.primer(None)
-                if self._agent and primer != _primer_in(self._agent):
-                    context = llm.ChatContext(_replaced(self._agent.chat_ctx.items, primer))
-                    await self._agent.update_chat_ctx(context, exclude_invalid_function_calls=False)
+                if self._agent:
+                    await _replace(self._agent, primer)
             except Exception:
                 log.exception("The speech-to-speech model's primer could not be replaced.")
 
@@ -129,10 +123,10 @@ def _is_agents(item: llm.ChatItem) -> bool:
     return item.type == "function_call" or (item.type == "message" and item.role == "assistant")
 
 
-def _replace_before_start(agent: Agent, primer: str) -> None:
-    """`update_chat_ctx` would have to be awaited, and by then the agent has begun to greet."""
-    if primer or _primer_in(agent):
-        agent._chat_ctx.items = _replaced(agent.chat_ctx.items, primer)
+async def _replace(agent: Agent, primer: str) -> None:
+    if primer != _primer_in(agent):
+        context = llm.ChatContext(_replaced(agent.chat_ctx.items, primer))
+        await agent.update_chat_ctx(context, exclude_invalid_function_calls=False)
 
 
 def _primer_in(agent: Agent) -> str:
