@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 import time
 
 import httpx
@@ -88,3 +89,8 @@ class SidecarProcess:
 
     def async_client(self):
         return AsyncClient(self.url, KEY)
+
+    def host_environment(self):
+        """For a host's program, which finds this sidecar and the `earmark` command."""
+        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+        return clean_environment(EARMARK_URL=self.url, EARMARK_API_KEY=KEY, PATH=path)

@@ -29,7 +29,7 @@ class Shown:
     def why_not_erase(self, memory_id: str) -> str | None:
         if memory_id not in self.memories:
             return "Nothing was erased: give a memory_id from recall_memory."
-        if self.memories[memory_id].imported:
+        if self.memories[memory_id].imported or self.memories[memory_id].by_staff:
             return "Nothing was erased: that comes from the business's own records."
         return None
 

@@ -1,30 +1,52 @@
 """The five verbs and live calls, from Python."""
 
-from pathlib import Path
-from typing import Any, Self, Unpack
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self, Unpack
 from uuid import uuid4
 
-import httpx
-from pydantic import BaseModel
-
-from earmark.client.blocking_call import LiveCall
 from earmark.client.connection import Address, Model, checked, refusal, unreachable
-from earmark.client.live_call import AsyncFollowedCall, AsyncLiveCall
-from earmark.client.options import (
-    ConsentOptions,
-    FeedbackOptions,
-    ForgetOptions,
-    LiveOptions,
-    MatterOptions,
-    RecallOptions,
-    RememberOptions,
-    Turns,
-    When,
-)
-from earmark.wire import admin, calls, feed, inspection, keys, live, matters, verbs
-from earmark.wire.base import Outcome, Sent
-from earmark.wire.consent import ConsentState, SetConsent
-from earmark.wire.feedback import Feedback, FeedbackReceipt
+from earmark.client.on_first_use import OnFirstUse
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import httpx
+    from pydantic import BaseModel
+
+    from earmark.client import blocking_call, live_call
+    from earmark.client.blocking_call import LiveCall
+    from earmark.client.live_call import AsyncLiveCall
+    from earmark.client.options import (
+        ConsentOptions,
+        FeedbackOptions,
+        ForgetOptions,
+        LiveOptions,
+        MatterOptions,
+        RecallOptions,
+        RememberOptions,
+        Turns,
+        When,
+    )
+    from earmark.wire import admin, base, calls, feed, inspection, keys, live, matters, verbs
+    from earmark.wire import consent as switches
+    from earmark.wire import feedback as opinions
+    from earmark.wire.base import Outcome
+else:
+    httpx = OnFirstUse("httpx")
+    blocking_call = OnFirstUse("earmark.client.blocking_call")
+    live_call = OnFirstUse("earmark.client.live_call")
+    admin = OnFirstUse("earmark.wire.admin")
+    base = OnFirstUse("earmark.wire.base")
+    calls = OnFirstUse("earmark.wire.calls")
+    feed = OnFirstUse("earmark.wire.feed")
+    inspection = OnFirstUse("earmark.wire.inspection")
+    keys = OnFirstUse("earmark.wire.keys")
+    live = OnFirstUse("earmark.wire.live")
+    matters = OnFirstUse("earmark.wire.matters")
+    opinions = OnFirstUse("earmark.wire.feedback")
+    switches = OnFirstUse("earmark.wire.consent")
+    verbs = OnFirstUse("earmark.wire.verbs")
 
 DEADLINE_S = 0.2
 
@@ -55,10 +77,12 @@ class _ClientBase:
 
     def _live(self, deadline_s: float, options: LiveOptions) -> AsyncLiveCall:
         start = checked(live.Start, **{**options, "call_id": options.get("call_id") or uuid4().hex})
-        return AsyncLiveCall(self._address, start, deadline_s)
+        return live_call.AsyncLiveCall(self._address, start, deadline_s)
 
     def _follow(self, call_id: str, deadline_s: float, wait_s: float) -> AsyncLiveCall:
-        return AsyncFollowedCall(self._address, checked(live.Follow, call_id=call_id, wait_s=wait_s), deadline_s)
+        return live_call.AsyncFollowedCall(
+            self._address, checked(live.Follow, call_id=call_id, wait_s=wait_s), deadline_s
+        )
 
 
 class Client(_ClientBase):
@@ -91,11 +115,13 @@ class Client(_ClientBase):
     def sleep(self, caller: str | None = None, *, at: When = None) -> verbs.SleepReport:
         return self._post("sleep", checked(verbs.Sleep, caller=caller, at=at), verbs.SleepReport)
 
-    def feedback(self, caller: str, outcome: Outcome, **options: Unpack[FeedbackOptions]) -> FeedbackReceipt:
-        return self._post("feedback", checked(Feedback, caller=caller, outcome=outcome, **options), FeedbackReceipt)
+    def feedback(self, caller: str, outcome: Outcome, **options: Unpack[FeedbackOptions]) -> opinions.FeedbackReceipt:
+        return self._post(
+            "feedback", checked(opinions.Feedback, caller=caller, outcome=outcome, **options), opinions.FeedbackReceipt
+        )
 
-    def consent(self, caller: str | None = None, **options: Unpack[ConsentOptions]) -> ConsentState:
-        return self._post("consent", checked(SetConsent, caller=caller, **options), ConsentState)
+    def consent(self, caller: str | None = None, **options: Unpack[ConsentOptions]) -> switches.ConsentState:
+        return self._post("consent", checked(switches.SetConsent, caller=caller, **options), switches.ConsentState)
 
     def profile(self, caller: str, *, max_tokens: int | None = None, at: When = None) -> matters.Profile:
         body = checked(matters.AskProfile, caller=caller, max_tokens=max_tokens, at=at)
@@ -127,16 +153,16 @@ class Client(_ClientBase):
         return self._post("admin/export", checked(admin.ChosenCaller, caller=caller), admin.Export)
 
     def live(self, *, deadline_s: float = DEADLINE_S, **options: Unpack[LiveOptions]) -> LiveCall:
-        return LiveCall(self._live(deadline_s, options))
+        return blocking_call.LiveCall(self._live(deadline_s, options))
 
     def follow(self, call_id: str, *, deadline_s: float = DEADLINE_S, wait_s: float = 10) -> LiveCall:
-        return LiveCall(self._follow(call_id, deadline_s, wait_s))
+        return blocking_call.LiveCall(self._follow(call_id, deadline_s, wait_s))
 
     def create_key(self, tenant: str | None = None, scope: str = "agent") -> keys.NewKey:
         return self._post("keys/create", checked(keys.CreateKey, tenant=tenant, scope=scope), keys.NewKey)
 
     def list_keys(self) -> keys.Keys:
-        return self._post("keys/list", Sent(), keys.Keys)
+        return self._post("keys/list", base.Sent(), keys.Keys)
 
     def rotate_key(self, key_id: str) -> keys.NewKey:
         return self._post("keys/rotate", checked(keys.ChosenKey, id=key_id), keys.NewKey)
@@ -185,12 +211,16 @@ class AsyncClient(_ClientBase):
     async def sleep(self, caller: str | None = None, *, at: When = None) -> verbs.SleepReport:
         return await self._post("sleep", checked(verbs.Sleep, caller=caller, at=at), verbs.SleepReport)
 
-    async def feedback(self, caller: str, outcome: Outcome, **options: Unpack[FeedbackOptions]) -> FeedbackReceipt:
-        body = checked(Feedback, caller=caller, outcome=outcome, **options)
-        return await self._post("feedback", body, FeedbackReceipt)
+    async def feedback(
+        self, caller: str, outcome: Outcome, **options: Unpack[FeedbackOptions]
+    ) -> opinions.FeedbackReceipt:
+        body = checked(opinions.Feedback, caller=caller, outcome=outcome, **options)
+        return await self._post("feedback", body, opinions.FeedbackReceipt)
 
-    async def consent(self, caller: str | None = None, **options: Unpack[ConsentOptions]) -> ConsentState:
-        return await self._post("consent", checked(SetConsent, caller=caller, **options), ConsentState)
+    async def consent(self, caller: str | None = None, **options: Unpack[ConsentOptions]) -> switches.ConsentState:
+        return await self._post(
+            "consent", checked(switches.SetConsent, caller=caller, **options), switches.ConsentState
+        )
 
     async def profile(self, caller: str, *, max_tokens: int | None = None, at: When = None) -> matters.Profile:
         body = checked(matters.AskProfile, caller=caller, max_tokens=max_tokens, at=at)
