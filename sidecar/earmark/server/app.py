@@ -18,6 +18,7 @@ from earmark.server import (
     verb_routes,
 )
 from earmark.server.gate import Gate
+from earmark.server.live_schema import describe_live_events
 from earmark.server.probe_routes import probes
 from earmark.server.replies import handle_errors
 from earmark.settings import Limits
@@ -36,6 +37,7 @@ def create_app(engine: Callable[[], Engine | None], limits: Limits) -> FastAPI:
     )
     app.add_middleware(Gate, engine=engine, limits=limits)
     handle_errors(app)
+    describe_live_events(app)
     for routes in (verb_routes, matter_routes, call_routes, key_routes, admin_routes, live_routes, inspector_routes):
         app.include_router(routes.router)
     app.include_router(crm_routes.router)

@@ -68,7 +68,7 @@ class Sent(BaseModel):
 class Answered(BaseModel):
     """From the sidecar. A newer one may add fields."""
 
-    model_config = ConfigDict(extra="allow", defer_build=True)
+    model_config = ConfigDict(extra="allow", defer_build=True, json_schema_serialization_defaults_required=True)
 
 
 class Screen(Sent):
