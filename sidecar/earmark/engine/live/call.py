@@ -89,7 +89,7 @@ class LiveCall:
             verified=opening.caller is not None,
             audio_ms=self.first_audio_ms,
             shadow=self.shadow,
-            names=self.conversation.primers.names if verified else [],
+            names=self.conversation.primers.names if opening.caller else [],
             traced=self.conversation.spans.on,
         )
 
