@@ -4,7 +4,6 @@ import statistics
 import subprocess
 import sys
 
-NEEDS_DATA = False
 RUNS = 15
 STEPS = {
     "from earmark import AsyncClient": "from earmark import AsyncClient",
@@ -20,3 +19,7 @@ def run() -> None:
     runs = [subprocess.check_output([sys.executable, "-c", program]).split() for _ in range(RUNS)]
     for name, times in zip(STEPS, zip(*runs, strict=True), strict=True):
         print(f"{name}: p50 {statistics.median(map(float, times)) * 1000:.0f} ms")
+
+
+if __name__ == "__main__":
+    run()

@@ -17,7 +17,6 @@ import psutil
 
 from earmark import Client, EarmarkError
 
-NEEDS_DATA = False
 SIZES = [int(size) for size in os.environ.get("ROWS", "10000 100000").split()]
 EARMARK = [sys.executable, "-m", "earmark"]
 SYLLABLES = ["an", "bel", "cor", "da", "el", "fin", "gar", "ha", "is", "jo", "ka", "lo", "mar", "ne", "or", "ri", "sa"]
@@ -82,3 +81,7 @@ def run() -> None:
             with sidecar(environment) as server:
                 for which in ("first run", "second run"):
                     print(f"{size:,} rows, {which}: {timed_import(table, server, environment)}", flush=True)
+
+
+if __name__ == "__main__":
+    run()

@@ -14,7 +14,6 @@ import httpx
 import numpy as np
 from scripts.bench_recall import KEY, PEOPLE, THINGS, fill, server
 
-NEEDS_DATA = False
 HISTORY, CALLS, PAUSE_S, TARGET_MS = 1000, 10, 0.3, 30
 PROXY_KEY = "b" * 32
 
@@ -81,3 +80,7 @@ def run() -> None:
     p50, p95 = np.percentile(added, [50, 95])
     print(f"added p50 {p50:.1f} ms, p95 {p95:.1f} ms; {primers} of {len(added)} turns had a primer")
     sys.exit(bool(p95 > TARGET_MS or not primers))
+
+
+if __name__ == "__main__":
+    run()
