@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from earmark import AsyncClient
-from earmark.cli.player import PATIENCE_S
+from earmark.cli.calls.player import PATIENCE_S
+from earmark.cli.calls.web_demo import CALLER, tell_past_calls, todays_call
 from earmark.cli.scratch import scratch_sidecar
-from earmark.cli.web_demo import CALLER, tell_past_calls, todays_call
 
 REPLAY = Path(__file__).parents[1] / "sidecar/earmark/inspector/page/live/replay.json"
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from earmark import Client
 from earmark.server.run import running_here
 from earmark.settings import load_settings
-from earmark.store.folder import FORMAT
+from earmark.store.disk.folder import FORMAT
 
 TARGET = Path(__file__).parents[1] / f"tests/store/format-{FORMAT}"
 KEYS = {"api_key": "a-key-for-tests", "master_key": "0f" * 32}

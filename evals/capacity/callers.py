@@ -21,13 +21,13 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import update
 
 from earmark.settings import Settings
-from earmark.store.callers import new_id
-from earmark.store.folder import DataFolder
-from earmark.store.points import Point, points_of
-from earmark.store.records import TURN_CODEC
-from earmark.store.schema import calls
+from earmark.store.disk.folder import DataFolder
+from earmark.store.index.points import Point, points_of
+from earmark.store.index.veil import Veil
+from earmark.store.ledger.callers import new_id
+from earmark.store.ledger.records import TURN_CODEC
+from earmark.store.ledger.schema import calls
 from earmark.store.store import Store
-from earmark.store.veil import Veil
 from earmark_models.embedding import OnnxEmbedder
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.records import Entry

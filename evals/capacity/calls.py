@@ -10,8 +10,8 @@ import sys
 import time
 from tempfile import TemporaryDirectory
 
-from earmark.cli.playback import DEMO
-from earmark.cli.recording import Recording
+from earmark.cli.calls.playback import DEMO
+from earmark.cli.calls.recording import Recording
 from evals.shared.load import Sidecar, Tally, history, percentile, serving, talk
 
 TARGET_MS = 30

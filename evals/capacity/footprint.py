@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from earmark import Client
-from earmark.cli.playback import DEMO
-from earmark.cli.recording import Recording
+from earmark.cli.calls.playback import DEMO
+from earmark.cli.calls.recording import Recording
 
 RUNS = 3
 

@@ -25,9 +25,9 @@ import numpy as np
 import qdrant_edge as qdrant
 
 import earmark.store
-from earmark.store.folder import FORMAT, DataFolder
-from earmark.store.points import COLLECTIONS, TEXT
-from earmark.store.schema import metadata
+from earmark.store.disk.folder import FORMAT, DataFolder
+from earmark.store.index.points import COLLECTIONS, TEXT
+from earmark.store.ledger.schema import metadata
 from earmark.store.store import Store
 
 FIXTURE = Path(__file__).parents[2] / "tests/store/format-1"
@@ -38,13 +38,13 @@ STORE_CODE = str(Path(earmark.store.__file__).parent)
 
 def write_old_index(data: Path) -> None:
     """As format 1 named and marked it, with a vector that has no veil."""
-    edition = data / "index" / f"{hashlib.sha256(MODEL.encode()).hexdigest()[:12]}-{1:012}"
+    build = data / "index" / f"{hashlib.sha256(MODEL.encode()).hexdigest()[:12]}-{1:012}"
     for name in COLLECTIONS:
         config = qdrant.EdgeConfig({TEXT: qdrant.EdgeVectorParams(DIMENSIONS, qdrant.Distance.Dot)}, wal_enabled=False)
-        with closing(qdrant.EdgeShard.create(str(edition / name), config)) as shard:
+        with closing(qdrant.EdgeShard.create(str(build / name), config)) as shard:
             shard.update(qdrant.UpdateOperation.upsert_points([qdrant.Point(1, {TEXT: PLAIN.tolist()})]))
             shard.flush()
-    (edition / "ready").touch()
+    (build / "ready").touch()
     assert has_plain_vector(data)
 
 

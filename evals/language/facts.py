@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from earmark_pipelines.claims import CALLER, Claim
-from earmark_pipelines.factual.certainty import KINDRED
 from earmark_pipelines.factual.matching import stems
+from earmark_pipelines.factual.reading.certainty import KINDRED
 from evals.shared.arguments import data_folder
 from evals.shared.reading import as_turns, extractor_for, read_last
 from training.analyser.examples import Chunk

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from earmark.engine.text_models import load_embedder
+from earmark.engine.resources.text_models import load_embedder
 from earmark_models.cache import default_cache_dir
 from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
 

@@ -20,9 +20,9 @@ from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
 from earmark_pipelines.factual import Extractor, load_relations
 from earmark_pipelines.fusion import Scene, fuse
 from earmark_pipelines.intake.intake import Intake
-from earmark_pipelines.recall.channels import CHANNELS, USUAL, Posterior, Weights
-from earmark_pipelines.recall.query import Query
-from earmark_pipelines.recall.ranking import Hit, rank
+from earmark_pipelines.recall.search.channels import CHANNELS, USUAL, Posterior, Weights
+from earmark_pipelines.recall.search.query import Query
+from earmark_pipelines.recall.search.ranking import Hit, rank
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.redaction import Redactor
 from evals.shared.locomo import conversations

@@ -18,8 +18,8 @@ from earmark_pipelines.factual import Extractor, load_relations
 from earmark_pipelines.intake.intake import Intake
 from earmark_pipelines.intake.noise import Noise, with_noise
 from earmark_pipelines.ports import Embedder, Vector
-from earmark_pipelines.recall.query import Query
-from earmark_pipelines.recall.ranking import rank
+from earmark_pipelines.recall.search.query import Query
+from earmark_pipelines.recall.search.ranking import rank
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Entry
 from earmark_pipelines.redaction import Redactor

@@ -15,9 +15,9 @@ from statistics import mean
 
 import numpy as np
 
-from earmark.store.points import NOISE_DIMENSIONS, Point
-from earmark.store.vault import Seal
-from earmark.store.veil import Veil
+from earmark.store.index.points import NOISE_DIMENSIONS, Point
+from earmark.store.index.veil import Veil
+from earmark.store.keys.vault import Seal
 from earmark_models.cache import default_cache_dir
 from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
 from earmark_pipelines.episodes import part_passages, whole_passage

@@ -19,7 +19,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from earmark import AsyncClient
-from earmark.cli.recording import CHUNK_MS, Recording
+from earmark.cli.calls.recording import CHUNK_MS, Recording
 from earmark.wire import live
 from evals.timing.recall import ACTS, KEY, PEOPLE, PLACES, THINGS
 

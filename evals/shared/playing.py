@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from earmark import AsyncClient
-from earmark.cli.recording import Recording
+from earmark.cli.calls.recording import Recording
 from earmark.wire import live
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from earmark.engine.text_models import load_analyser, load_embedder
+from earmark.engine.resources.text_models import load_analyser, load_embedder
 from earmark_models.cache import default_cache_dir
 from earmark_models.embedding import DEFAULT_MODEL
 from earmark_models.mood import MoodHeads

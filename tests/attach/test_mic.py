@@ -17,7 +17,7 @@ from rich.console import Console
 
 from earmark import EarmarkError
 from earmark.attach.mic import Device, choose_device, level_db
-from earmark.cli.call_view import CallView, StatusLine
+from earmark.cli.calls.call_view import CallView, StatusLine
 from earmark.wire import live
 from support.carriers import PATIENCE_S, spoken
 from support.sidecar import EARMARK, clean_environment

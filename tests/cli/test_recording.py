@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from earmark import EarmarkError
-from earmark.cli.recording import Recording
+from earmark.cli.calls.recording import Recording
 
 
 def write_tones(path, rate=8000, **options):

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from earmark_pipelines.factual import Claim, beliefs, load_relations
-from earmark_pipelines.factual.claiming import blank_claim, numbered
-from earmark_pipelines.factual.rereading import read_again, ruled_on
+from earmark_pipelines.factual.reading.claiming import blank_claim, numbered
+from earmark_pipelines.factual.reading.rereading import read_again, ruled_on
 
 
 @pytest.fixture

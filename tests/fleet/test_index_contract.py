@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from earmark.settings import Fleet
-from earmark.store.callers import new_id
-from earmark.store.index import EdgeIndex, IndexUnavailableError
-from earmark.store.points import Point, size_of
+from earmark.store.index.embedded import EdgeIndex, IndexUnavailableError
+from earmark.store.index.points import Point, size_of
+from earmark.store.ledger.callers import new_id
 
 qdrant_client = pytest.importorskip("qdrant_client")
 from qdrant_client.http.exceptions import UnexpectedResponse  # noqa: E402
 
-from earmark.store.server_index import ServerIndex, connect  # noqa: E402
+from earmark.store.index.server_index import ServerIndex, connect  # noqa: E402
 
 X, Y, Z = np.eye(3, dtype=np.float32)
 

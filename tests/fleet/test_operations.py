@@ -18,11 +18,11 @@ from fastapi import FastAPI
 from prometheus_client.parser import text_string_to_metric_families
 
 from earmark import EarmarkError
-from earmark.engine import speech_scheduler
-from earmark.engine.live.door import check_room
-from earmark.engine.speech_scheduler import SpeechScheduler
-from earmark.server import probe_routes
+from earmark.engine.live.capacity import check_room
+from earmark.engine.resources import speech_scheduler
+from earmark.engine.resources.speech_scheduler import SpeechScheduler
 from earmark.server.logs import CallerFreeFormatter
+from earmark.server.routes import probe_routes
 from earmark.settings import Limits, Settings
 from earmark.wire import live
 from earmark_models.speech import Transcript, Utterance

@@ -11,12 +11,12 @@ from alembic.migration import MigrationContext
 
 from earmark import EarmarkError
 from earmark.settings import Fleet
-from earmark.store import audit
-from earmark.store.callers import new_id
-from earmark.store.database import Database
-from earmark.store.folder import DataFolder
-from earmark.store.index import IndexUnavailableError
-from earmark.store.schema import metadata
+from earmark.store.disk.folder import DataFolder
+from earmark.store.index.embedded import IndexUnavailableError
+from earmark.store.ledger.callers import new_id
+from earmark.store.ledger.database import Database
+from earmark.store.ledger.schema import metadata
+from earmark.store.privacy import audit
 from earmark.store.store import Store
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.records import Call, Entry, Turn

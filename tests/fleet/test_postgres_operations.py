@@ -9,9 +9,9 @@ import httpx
 import pytest
 
 from earmark import Client, EarmarkError
-from earmark.store.database import Database
-from earmark.store.folder import DataFolder
-from earmark.store.to_fleet import copy_to_fleet
+from earmark.store.disk.folder import DataFolder
+from earmark.store.fleet.to_fleet import copy_to_fleet
+from earmark.store.ledger.database import Database
 from support.postgres import MASTER_KEY, SERVER, eventually, fleet_sidecar, query
 from support.sidecar import EARMARK, SidecarProcess
 from support.socket_call import said, stored_texts

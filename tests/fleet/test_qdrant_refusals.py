@@ -15,10 +15,11 @@ pytest.importorskip("qdrant_client")
 from qdrant_client.http.exceptions import UnexpectedResponse
 
 from earmark.settings import Fleet
-from earmark.store import schema, stale_points
-from earmark.store.folder import DataFolder
-from earmark.store.index import IndexUnavailableError
-from earmark.store.server_index import ServerIndex, connect
+from earmark.store.disk.folder import DataFolder
+from earmark.store.index import stale_points
+from earmark.store.index.embedded import IndexUnavailableError
+from earmark.store.index.server_index import ServerIndex, connect
+from earmark.store.ledger import schema
 from earmark_pipelines.consent import Refused
 from store.ledgers import MODEL, Z, add_call, feed, fuse, switch, turns
 from support.certificates import private_ca as private_ca

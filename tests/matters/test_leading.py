@@ -3,7 +3,7 @@ import pytest
 
 from earmark_pipelines.recall.open_matters import asked_after
 from earmark_pipelines.recall.primer import opening_primer
-from earmark_pipelines.recall.query import Query
+from earmark_pipelines.recall.search.query import Query
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from earmark.engine.live.ears import Ears
+from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.wire.live import AudioFormat
 from earmark_models.audio import FRAME_MS
 from earmark_models.voice_activity import Silero
@@ -16,9 +16,9 @@ APPROVAL = "Yes, go ahead with the transfer."
 
 
 def heard(text, *sounds):
-    ears = Ears(AudioFormat(**pcm_format(RATE)), Silero(), 0)
-    ears.hear(np.concatenate([silence(0.3, RATE), *sounds, silence(0.3, RATE)]).tobytes(), paused=False)
-    return describe(ears.contour(0, ears.now_ms), FRAME_MS, text, [])
+    detector = VoiceDetector(AudioFormat(**pcm_format(RATE)), Silero(), 0)
+    detector.hear(np.concatenate([silence(0.3, RATE), *sounds, silence(0.3, RATE)]).tobytes(), paused=False)
+    return describe(detector.contour(0, detector.now_ms), FRAME_MS, text, [])
 
 
 def held_vowel(seconds):

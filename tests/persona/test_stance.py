@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from earmark.engine.live.ears import Ears
+from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.wire.live import AudioFormat
 from earmark_models.audio import FRAME_MS
 from earmark_models.voice_activity import Silero
@@ -34,9 +34,9 @@ def spoken(name, rate):
 
 
 def prosody_of(name, text, rate):
-    ears = Ears(AudioFormat(**pcm_format(rate)), Silero(), 0)
-    ears.hear(spoken(name, rate).tobytes(), paused=False)
-    return describe(ears.contour(0, ears.now_ms), FRAME_MS, text, [])
+    detector = VoiceDetector(AudioFormat(**pcm_format(rate)), Silero(), 0)
+    detector.hear(spoken(name, rate).tobytes(), paused=False)
+    return describe(detector.contour(0, detector.now_ms), FRAME_MS, text, [])
 
 
 @THREE_WAYS

@@ -5,7 +5,7 @@ import pytest
 
 from earmark_pipelines.fusion import fuse, scenes
 from earmark_pipelines.recall.primer import primer_for
-from earmark_pipelines.recall.query import Query
+from earmark_pipelines.recall.search.query import Query
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Turn
 

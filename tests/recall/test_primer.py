@@ -1,7 +1,7 @@
 import pytest
 
 from earmark_pipelines.recall.primer import opening_primer
-from earmark_pipelines.recall.quoting import estimate_tokens
+from earmark_pipelines.recall.wording.quoting import estimate_tokens
 
 
 @pytest.mark.parametrize("said", ["What time do you close today?", "okay thanks bye", "Hi, how are you?"])

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from earmark_pipelines.recall.ranking import rank
+from earmark_pipelines.recall.search.ranking import rank
 from earmark_pipelines.recall.working_set import WorkingSet
 
 

@@ -3,8 +3,8 @@ import pytest
 from earmark_models.cache import ModelUnavailableError, default_cache_dir
 from earmark_models.reranker import DEFAULT_RERANKER, CrossEncoder
 from earmark_pipelines.recall.primer import hits_for, primer_for
-from earmark_pipelines.recall.ranking import Hit
-from earmark_pipelines.recall.reranking import rerank
+from earmark_pipelines.recall.search.ranking import Hit
+from earmark_pipelines.recall.search.reranking import rerank
 from earmark_pipelines.recall.working_set import WorkingSet
 from support.sidecar import SidecarProcess
 

@@ -9,12 +9,19 @@ from types import SimpleNamespace
 
 import pytest
 
-from earmark.engine import llm_gateway
-from earmark.engine.llm_gateway import ATTEMPTS, LONGEST_PAUSE_S, LlmError, LlmGateway, Throttle, retry_after_s
-from earmark.engine.llm_review import CALLS_AT_ONCE
+from earmark.engine.resources import llm_gateway
+from earmark.engine.resources.llm_gateway import (
+    ATTEMPTS,
+    LONGEST_PAUSE_S,
+    LlmError,
+    LlmGateway,
+    Throttle,
+    retry_after_s,
+)
+from earmark.engine.upkeep.llm_review import CALLS_AT_ONCE
 from earmark.settings import Llm
-from earmark_pipelines.factual.llm_facts import proposals_in
-from earmark_pipelines.factual.llm_prompt import BATCH_TURNS
+from earmark_pipelines.factual.reading.llm_facts import proposals_in
+from earmark_pipelines.factual.reading.llm_prompt import BATCH_TURNS
 from support.llm_server import LlmServer, Reply, Stalled, finding, saying
 from support.sidecar import SidecarProcess, free_port
 from support.socket_call import PATIENCE_S, live_call, said, stored_texts

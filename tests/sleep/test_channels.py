@@ -1,6 +1,6 @@
 import numpy as np
 
-from earmark_pipelines.recall.channels import CHANNELS, USUAL, Posterior
+from earmark_pipelines.recall.search.channels import CHANNELS, USUAL, Posterior
 
 
 def taught(posterior, telling, rounds, rng):

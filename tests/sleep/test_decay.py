@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from earmark_pipelines.language.small_talk import is_small_talk
 from earmark_pipelines.records import Turn
 from earmark_pipelines.sleep.decay import salience
-from earmark_pipelines.small_talk import is_small_talk
 
 SAID = datetime(2025, 1, 1, tzinfo=UTC)
 

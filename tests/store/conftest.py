@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from earmark.store.folder import DataFolder
+from earmark.store.disk.folder import DataFolder
 from store.ledgers import MODEL
 from support.postgres import ledger_url, open_store, postgres_url  # noqa: F401
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
-from earmark.store import audit
-from earmark.store.callers import new_id
-from earmark.store.folder import DataFolder
+from earmark.store.disk.folder import DataFolder
+from earmark.store.ledger.callers import new_id
+from earmark.store.privacy import audit
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.records import Call, Entry, Turn

@@ -4,9 +4,9 @@ import pytest
 from sqlalchemy import delete, insert, select, update
 
 from earmark import EarmarkError
-from earmark.store import remains
-from earmark.store.moves import Moves
-from earmark.store.schema import audit, meta, records
+from earmark.store.calls.moves import Moves
+from earmark.store.ledger.schema import audit, meta, records
+from earmark.store.privacy import leftovers
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.records import Call, Entry
@@ -15,7 +15,7 @@ from store.ledgers import NOW, actions, add_call, feed, log_of, switch, turns
 
 def findings(store):
     feed(store)
-    return list(remains.in_ledger(store.database, store.vault))
+    return list(leftovers.in_ledger(store.database, store.vault))
 
 
 def test_each_kind_of_change_is_logged_and_no_entry_holds_a_name_or_a_word(store):
@@ -56,7 +56,7 @@ def test_what_changes_nothing_logs_nothing(store):
 
 def test_an_erasure_that_cannot_be_logged_does_not_happen(store, monkeypatch):
     add_call(store, "ada", "first")
-    monkeypatch.setattr("earmark.store.audit.append", lambda *_: 1 / 0)
+    monkeypatch.setattr("earmark.store.privacy.audit.append", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         store.erasure.forget("default", "ada")
     assert list(turns(store, "ada")) == ["first"]
@@ -93,7 +93,7 @@ def test_an_erased_row_that_is_put_back_is_found(store):
     with store.database.read() as sql:
         row = dict(sql.execute(select(records)).mappings().one())
     store.erasure.forget("default", "ada", memories=[row["id"]])
-    assert "queued for the index" in next(remains.in_ledger(store.database, store.vault))
+    assert "queued for the index" in next(leftovers.in_ledger(store.database, store.vault))
     with store.database.write() as sql:
         sql.execute(insert(records).values(row))
     assert ["records that the log says were erased (1)" in finding for finding in findings(store)] == [True]

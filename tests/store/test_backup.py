@@ -8,12 +8,13 @@ import pytest
 from sqlalchemy import delete, insert, select
 
 from earmark import EarmarkError
-from earmark.store import remains, schema
-from earmark.store.backup import Later, back_up, catch_up, restore
-from earmark.store.database import Database
-from earmark.store.folder import DataFolder
-from earmark.store.moves import Moves
-from earmark.store.rotation import rotate_key_file
+from earmark.store.calls.moves import Moves
+from earmark.store.disk.backup import Later, back_up, catch_up, restore
+from earmark.store.disk.folder import DataFolder
+from earmark.store.keys.rotation import rotate_key_file
+from earmark.store.ledger import schema
+from earmark.store.ledger.database import Database
+from earmark.store.privacy import leftovers
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.records import Entry
@@ -107,8 +108,8 @@ def test_a_restore_does_again_all_that_was_erased_withdrawn_moved_and_revoked(tm
         assert (turns(store, "z", "clinic"), store.api_keys.check(clinic_key)) == ({}, None)
         assert [key.id for key in store.api_keys.every()] == ["default"]
         assert log_of(store)[: len(log)] == log
-        assert [found for found in remains.in_ledger(store.database, store.vault) if "queued" not in found] == []
-        assert list(remains.in_files(data)) == []
+        assert [found for found in leftovers.in_ledger(store.database, store.vault) if "queued" not in found] == []
+        assert list(leftovers.in_files(data)) == []
 
 
 def test_a_restore_takes_a_forgotten_question_out_of_its_answer_again(tmp_path, data):
@@ -125,7 +126,7 @@ def test_a_restore_takes_a_forgotten_question_out_of_its_answer_again(tmp_path, 
 def test_a_restored_folder_holds_no_erased_key_and_has_its_index_again(data, backup):
     done = put_back(data, backup)
     assert (done.applied, done.log_lost, backup.stat().st_mode & 0o777) == (1, False, 0o600)
-    assert "ledger.replaced.backup is an old copy" in next(remains.in_files(data))
+    assert "ledger.replaced.backup is an old copy" in next(leftovers.in_files(data))
     assert [on_disk(data, key, "ledger*") for key in wrapped_keys(backup)] == [False, True]
     with opened(data) as store:
         assert len(store.nearest(store.caller_named("default", "bo"), "factual", Y, 5)) == 1

@@ -5,10 +5,10 @@ import pytest
 from sqlalchemy import select
 
 from earmark import EarmarkError
-from earmark.store import schema
-from earmark.store.moves import Moves
-from earmark.store.points import Point, veiled_size
-from earmark.store.rebuilding import queue_everything, strays
+from earmark.store.calls.moves import Moves
+from earmark.store.index.points import Point, veiled_size
+from earmark.store.index.rebuilding import queue_everything, strays
+from earmark.store.ledger import schema
 from earmark_pipelines.claims import imported
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission

@@ -6,14 +6,14 @@ from datetime import date, timedelta
 
 import pytest
 
-from earmark.store.backup import Later, back_up, restore
-from earmark.store.callers import new_id
-from earmark.store.folder import DataFolder
+from earmark.store.disk.backup import Later, back_up, restore
+from earmark.store.disk.folder import DataFolder
+from earmark.store.ledger.callers import new_id
 from earmark_pipelines.claims import Claim, imported
 from earmark_pipelines.dealings import Dealing, Slot
 from earmark_pipelines.factual.acquaintances import Acquaintances
-from earmark_pipelines.factual.claiming import blank_claim, numbered
-from earmark_pipelines.factual.rereading import read_again
+from earmark_pipelines.factual.reading.claiming import blank_claim, numbered
+from earmark_pipelines.factual.reading.rereading import read_again
 from earmark_pipelines.factual.rulings import standing_alone
 from earmark_pipelines.forgetting.cuts import Cut, after_cut
 from earmark_pipelines.forgetting.plan import for_call, for_memory

@@ -9,9 +9,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from earmark import EarmarkError
-from earmark.store.database import MIGRATIONS, Database
-from earmark.store.folder import FORMAT, DataFolder
-from earmark.store.schema import metadata
+from earmark.store.disk.folder import FORMAT, DataFolder
+from earmark.store.ledger.database import MIGRATIONS, Database
+from earmark.store.ledger.schema import metadata
 
 NEXT_MIGRATION = """
 import sqlalchemy as sa

@@ -7,8 +7,8 @@ import pytest
 
 from earmark import EarmarkError
 from earmark.discovery import find_api_key
-from earmark.store import mounts
-from earmark.store.folder import DataFolder
+from earmark.store.disk.folder import DataFolder
+from earmark.store.keys import mounts
 from store.ledgers import add_call, master_key_file, on_disk, opened, turns
 from trust.commands import earmark
 

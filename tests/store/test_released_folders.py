@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from earmark import Client
-from earmark.store.folder import FORMAT
+from earmark.store.disk.folder import FORMAT
 from support.sidecar import SidecarProcess
 
 

@@ -5,12 +5,12 @@ import pytest
 from sqlalchemy import insert
 
 from earmark import EarmarkError
-from earmark.store import rotation
-from earmark.store.callers import Callers
-from earmark.store.folder import DataFolder
-from earmark.store.journal import Journal
-from earmark.store.schema import sidecars
-from earmark.store.vault import Vault
+from earmark.store.calls.journal import Journal
+from earmark.store.disk.folder import DataFolder
+from earmark.store.keys import rotation
+from earmark.store.keys.vault import Vault
+from earmark.store.ledger.callers import Callers
+from earmark.store.ledger.schema import sidecars
 from store.ledgers import actions, add_call, on_disk, sqlite_only, wrapped_keys
 
 NEW = "cd" * 32

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from earmark.store import remains
-from earmark.store.index import IndexUnavailableError
-from earmark.store.rebuilding import BATCH, fill_draft, strays
+from earmark.store.index.embedded import IndexUnavailableError
+from earmark.store.index.rebuilding import BATCH, fill_draft, strays
+from earmark.store.privacy import leftovers
 from store.ledgers import Y, Z, add_call, feed, fuse, on_disk, opened, turns, wrapped_keys
 
 READER = "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.execute('BEGIN'); c.execute('SELECT * FROM meta'); input('in\\n')"  # noqa: E501
@@ -55,7 +55,7 @@ def test_a_deleted_vector_is_in_the_files_until_the_rebuild_and_not_after(store,
     assert store.index.unscrubbed_since() is None
     forget_ada(store)
     assert in_index_files(store)
-    assert "next scrub" in next(remains.in_files(store.folder.path))
+    assert "next scrub" in next(leftovers.in_files(store.folder.path))
     rebuild(store)
     assert (in_index_files(store), store.index.unscrubbed_since(), found(store, "bo")) == (False, None, BATCH + 1)
 
@@ -71,7 +71,7 @@ def test_a_vector_that_is_overwritten_owes_a_scrub_and_one_written_again_does_no
     assert store.index.unscrubbed_since()
 
 
-def test_writes_during_a_rebuild_are_in_the_new_edition_and_an_erasure_owes_another(store, in_index_files):
+def test_writes_during_a_rebuild_are_in_the_new_build_and_an_erasure_owes_another(store, in_index_files):
     store.index.begin_rebuild()
     after = fill_draft(store, store.index, fill_draft(store, store.index, "")[-1])[-1]
     fuse(store, store.fusion.take(add_call(store, "cy", *"abcdefgh")))

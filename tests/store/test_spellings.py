@@ -2,8 +2,8 @@
 
 import pytest
 
-from earmark.store import spellings
-from earmark.store.moves import Moves
+from earmark.store.calls.moves import Moves
+from earmark.store.ledger import spellings
 from earmark_pipelines.consent import Refused
 from store.ledgers import add_call, switch, turns
 

@@ -5,11 +5,11 @@ import pytest
 from cryptography.exceptions import InvalidTag
 from sqlalchemy import update
 
-from earmark.store.callers import new_id
-from earmark.store.folder import DataFolder
-from earmark.store.index import EdgeIndex
-from earmark.store.points import Point
-from earmark.store.schema import records
+from earmark.store.disk.folder import DataFolder
+from earmark.store.index.embedded import EdgeIndex
+from earmark.store.index.points import Point
+from earmark.store.ledger.callers import new_id
+from earmark.store.ledger.schema import records
 from earmark.store.store import Store
 from store.ledgers import X, Y, Z, add_call, fuse, on_disk, sqlite_only, wrapped_keys
 

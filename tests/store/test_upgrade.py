@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from earmark.store import remains
-from earmark.store.folder import DataFolder
+from earmark.store.disk.folder import DataFolder
+from earmark.store.privacy import leftovers
 from earmark.store.store import Store
 from earmark_models.embedding import DEFAULT_MODEL
 from store.ledgers import on_disk, wrapped_keys
@@ -38,7 +38,7 @@ def test_the_copy_from_before_the_upgrade_goes_with_the_first_erasure(data):
     keys = wrapped_keys(data / "ledger.db")
     with closing(DataFolder(data)) as folder, closing(Store(folder, None, DEFAULT_MODEL, 384)) as store:
         assert store.database.scrub()
-        assert "ledger.format-1.backup is an old copy" in next(remains.in_files(data))
+        assert "ledger.format-1.backup is an old copy" in next(leftovers.in_files(data))
         for tenant in ("default", "clinic"):
             store.erasure.forget(tenant, "ada")
         assert not any(on_disk(data, key, "ledger*") for key in keys)

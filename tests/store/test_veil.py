@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 import qdrant_edge as qdrant
 
-from earmark.store import rotation
-from earmark.store.edition import editions_in
-from earmark.store.moves import Moves
-from earmark.store.points import NOISE_DIMENSIONS, TEXT, Point
+from earmark.store.calls.moves import Moves
+from earmark.store.index.build import builds_in
+from earmark.store.index.points import NOISE_DIMENSIONS, TEXT, Point
+from earmark.store.index.veil import Veil
+from earmark.store.keys import rotation
+from earmark.store.keys.vault import Seal
 from earmark.store.store import Store
-from earmark.store.vault import Seal
-from earmark.store.veil import Veil
 from earmark_pipelines.records import Entry
 from store.ledgers import X, Y, Z, add_call, feed, fuse, on_disk, opened, turns
 
@@ -36,7 +36,7 @@ def known(embedder):
 
 
 def in_the_files(index, ids):
-    shard = qdrant.EdgeShard.load(str(editions_in(index)[-1] / "factual"))
+    shard = qdrant.EdgeShard.load(str(builds_in(index)[-1] / "factual"))
     with closing(shard):
         found = {UUID(str(point.id)).hex: point.vector[TEXT] for point in shard.retrieve(ids, False, True)}
     return np.float32([found[each] for each in ids])
@@ -106,7 +106,7 @@ def test_no_sum_of_a_callers_vectors_cancels_the_noise_until_they_outnumber_its_
 
 
 def test_what_a_stored_index_was_written_with_never_changes():
-    """Or its vectors would no longer meet their queries. A new veil needs a new `edition.LAYOUT` and fleet era."""
+    """Or its vectors would no longer meet their queries. A new veil needs a new `build.LAYOUT` and fleet era."""
     assert Veil(Seal(b"k" * 32)).query(X, "factual", None)[:3] == pytest.approx(
         [0.0035964, 0.0195769, 0.1821193], abs=1e-6
     )
@@ -143,10 +143,10 @@ def test_the_index_outlasts_a_rotation_of_the_master_key(tmp_path):
     with opened(tmp_path / "data") as store:
         add_one_along_each_axis(store, "ada")
         rotation.rotate_key_file(store.database, store.folder)
-    before = editions_in(tmp_path / "data/index")
+    before = builds_in(tmp_path / "data/index")
     with opened(tmp_path / "data") as store:
         assert finds_each(store, "ada")
-    assert editions_in(tmp_path / "data/index") == before
+    assert builds_in(tmp_path / "data/index") == before
 
 
 def test_a_forgotten_callers_vectors_are_useless_at_once_even_with_the_master_key(tmp_path):

@@ -9,7 +9,7 @@ from uuid import uuid4
 import pytest
 
 from earmark.settings import Fleet
-from earmark.store.points import veiled_size
+from earmark.store.index.points import veiled_size
 from earmark.store.store import Store
 from support.sidecar import SidecarProcess
 
@@ -55,7 +55,7 @@ def open_store(folder, ledger_url, model_id, dimensions):
         return Store(folder, None, model_id, dimensions)
     from qdrant_client import QdrantClient
 
-    from earmark.store.server_index import ServerIndex
+    from earmark.store.index.server_index import ServerIndex
 
     store = Store(folder, MASTER_KEY, model_id, dimensions, Fleet(postgres_url=ledger_url))
     store.index = ServerIndex(QdrantClient(":memory:"), "ledger", "era", veiled_size(dimensions))

@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from earmark.cli.playback import DEMO
+from earmark.cli.calls.playback import DEMO
 
 FIRST_CALL, SECOND_CALL = DEMO / "synthetic-call-1.ogg", DEMO / "synthetic-call-2.ogg"
 CLIPS = Path(__file__).parents[1] / "clips"

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from earmark.store.backup import Later, back_up, restore
-from earmark.store.folder import DataFolder
-from earmark.store.moves import Moves
+from earmark.store.calls.moves import Moves
+from earmark.store.disk.backup import Later, back_up, restore
+from earmark.store.disk.folder import DataFolder
 from store.ledgers import add_call, opened
 
 

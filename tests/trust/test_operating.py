@@ -29,7 +29,7 @@ def test_a_backup_a_forget_a_scrub_a_rotation_and_a_restore(tmp_path):
         index = sidecar.data_dir / "index"
         client.remember("ada", said(CAT), wait=True)
         client.remember("bo", said(BOILER), wait=True)
-        (turn,), first_edition = client.export("ada").stored.turns, next(index.iterdir())
+        (turn,), first_build = client.export("ada").stored.turns, next(index.iterdir())
         assert str(master_key_file(sidecar.data_dir)) in through(sidecar, "backup", backup)
         assert not on_disk(index, np.float32(turn["vectors"]["text"][0]).tobytes())
         assert not on_disk(tmp_path, b"Quillabee", "backup*")
@@ -38,7 +38,7 @@ def test_a_backup_a_forget_a_scrub_a_rotation_and_a_restore(tmp_path):
             client.forget("ada")
             call.say("I keep bees.")
             eventually(lambda: not client.ask("verify", Verdict).findings)
-        assert not first_edition.exists()
+        assert not first_build.exists()
         assert "nothing that was erased remains" in through(sidecar, "admin", "verify")
         saved.write_text(through(sidecar, "admin", "audit"))
         assert json.loads(json.loads(saved.read_text().splitlines()[-1])["event"])["by"] == "default"

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from earmark.store.backup import Later, back_up, restore
-from earmark.store.folder import DataFolder
+from earmark.store.disk.backup import Later, back_up, restore
+from earmark.store.disk.folder import DataFolder
 from store.ledgers import add_call, opened
 from support.socket_call import said, stored_texts
 

@@ -3,7 +3,7 @@ import threading
 
 import numpy as np
 
-from earmark.engine.speech_scheduler import SpeechScheduler
+from earmark.engine.resources.speech_scheduler import SpeechScheduler
 from earmark_models.speech import Transcript, Utterance
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from faster_whisper import decode_audio
 
-from earmark.engine.live.ears import Ears
+from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.wire.live import AudioFormat
 from earmark_models.audio import FRAME_MS
 from earmark_models.voice_activity import Silero
@@ -51,10 +51,10 @@ class Recording:
 
 def contour_of(audio: np.ndarray) -> np.ndarray:
     """`audio` is float samples at `LINE_RATE`."""
-    ears = Ears(AudioFormat(encoding="pcm_s16le", sample_rate=LINE_RATE), _silero(), 0)
+    detector = VoiceDetector(AudioFormat(encoding="pcm_s16le", sample_rate=LINE_RATE), _silero(), 0)
     padded = np.pad(audio, MARGIN_MS * LINE_RATE // 1000)
-    ears.hear((np.clip(padded, -1, 1) * 32767).astype("<i2").tobytes(), paused=False)
-    return ears.contour(0, ears.now_ms)
+    detector.hear((np.clip(padded, -1, 1) * 32767).astype("<i2").tobytes(), paused=False)
+    return detector.contour(0, detector.now_ms)
 
 
 def emodb(data: Path) -> Iterator[Recording]:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from earmark_pipelines.claims import CALLER, Claim, spoken_order
 from earmark_pipelines.factual.acquaintances import Acquaintances
 from earmark_pipelines.factual.held import Belief, plain_name
-from earmark_pipelines.factual.promises import best_match
+from earmark_pipelines.factual.reading.promises import best_match
 from earmark_pipelines.factual.relations import ASPECT, VALUE, Relations
 from earmark_pipelines.factual.revision import TIME_PASSED, Revision
 from earmark_pipelines.factual.views import Beliefs, Dispute, Fact, Promise, Source

@@ -12,7 +12,7 @@ from earmark_pipelines.language.clock import find_times
 from earmark_pipelines.language.dates import find_dates
 from earmark_pipelines.language.pack import language_of, words_in
 from earmark_pipelines.language.people import Person
-from earmark_pipelines.recall.quoting import shorten
+from earmark_pipelines.recall.wording.quoting import shorten
 from earmark_pipelines.records import Turn
 from earmark_pipelines.words import content_words, plain_words
 

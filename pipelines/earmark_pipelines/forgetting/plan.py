@@ -12,7 +12,7 @@ from earmark_pipelines.factual.acquaintances import Acquaintances
 from earmark_pipelines.factual.rulings import completed
 from earmark_pipelines.forgetting.cuts import Cut, after_cut, unasked, wordless
 from earmark_pipelines.forgetting.facts import Excision
-from earmark_pipelines.recall.insights import Insights, Transcripts
+from earmark_pipelines.recall.indexes.insights import Insights, Transcripts
 from earmark_pipelines.recall.lookup import find, records_behind
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Turn

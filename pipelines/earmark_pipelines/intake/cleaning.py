@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from earmark_pipelines.claims import Claim
-from earmark_pipelines.factual.rereading import read_again
+from earmark_pipelines.factual.reading.rereading import read_again
 from earmark_pipelines.intake.classify import intent_of, question_in
 from earmark_pipelines.intake.intake import Intake
 from earmark_pipelines.intake.screening import screen

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from earmark_pipelines.directives import grants, names_a_danger, safe_words
 from earmark_pipelines.factual import Extractor
-from earmark_pipelines.factual.claiming import numbered
-from earmark_pipelines.factual.extraction import LONGEST_BESIDE_AN_ORDER
+from earmark_pipelines.factual.reading.claiming import numbered
+from earmark_pipelines.factual.reading.extraction import LONGEST_BESIDE_AN_ORDER
 from earmark_pipelines.language.analysis import Analysis
 from earmark_pipelines.records import Turn
 

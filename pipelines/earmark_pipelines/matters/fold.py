@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.dealings import Dealing
 from earmark_pipelines.matters import rulings
-from earmark_pipelines.matters.call_fold import hear
 from earmark_pipelines.matters.docket import Docket, File
-from earmark_pipelines.matters.proceedings import Proceedings
+from earmark_pipelines.matters.in_call.call_fold import hear
+from earmark_pipelines.matters.in_call.proceedings import Proceedings
 from earmark_pipelines.matters.slots import iso
 from earmark_pipelines.matters.tools import dealing_of_tool
 from earmark_pipelines.matters.views import Matter

@@ -8,11 +8,11 @@ from typing import Literal, get_args
 
 from earmark_pipelines.episodes import is_episode
 from earmark_pipelines.factual import Beliefs, Fact, Promise
-from earmark_pipelines.matters.proceedings import LIKELY
+from earmark_pipelines.language.small_talk import is_small_talk
+from earmark_pipelines.matters.in_call.proceedings import LIKELY
 from earmark_pipelines.matters.views import LIVE, Matter
 from earmark_pipelines.matters.wording import QUOTE_WORDS, gist
 from earmark_pipelines.records import Turn
-from earmark_pipelines.small_talk import is_small_talk
 from earmark_pipelines.words import content_words
 
 Part = Literal["reason", "done", "open", "changed"]

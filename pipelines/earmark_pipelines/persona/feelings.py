@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from earmark_pipelines.derived import Derived
 from earmark_pipelines.directives import grants, safe_words, tidied
+from earmark_pipelines.language.small_talk import is_small_talk
 from earmark_pipelines.persona.mood_words import cue, family_of, named_in
 from earmark_pipelines.records import Turn
 from earmark_pipelines.redaction.vocabulary import fold
-from earmark_pipelines.small_talk import is_small_talk
 from earmark_pipelines.words import content_words, sentences, terms
 
 HALF_LIFE = timedelta(days=30)

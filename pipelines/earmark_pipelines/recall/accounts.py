@@ -8,9 +8,9 @@ from earmark_pipelines.derived import Derived
 from earmark_pipelines.factual import Fact
 from earmark_pipelines.factual.matching import stems
 from earmark_pipelines.matters.views import Matter
-from earmark_pipelines.recall.composition import of_persona
 from earmark_pipelines.recall.memories import Item, said_at
 from earmark_pipelines.recall.primer import Primer
+from earmark_pipelines.recall.wording.composition import of_persona
 from earmark_pipelines.records import Turn
 from earmark_pipelines.sent_primers import Candidate, Copy
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from earmark_pipelines.derived import Derived
-from earmark_pipelines.recall.colour import note_of
 from earmark_pipelines.recall.memories import Item
 from earmark_pipelines.recall.summarised import as_memory
+from earmark_pipelines.recall.wording.asides import note_of
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Turn
 
@@ -16,7 +16,7 @@ def find(memory: WorkingSet, memory_id: str) -> Item | None:
         believed = memory.graph().beliefs
         yield from believed.facts
         yield from believed.promises
-        if summary := memory.shelf.summaries.get(memory_id):
+        if summary := memory.note_index.summaries.get(memory_id):
             yield as_memory(memory, summary, None)
         if turn := memory.turns.get(memory_id.removesuffix("-note")):
             yield note_of(turn)

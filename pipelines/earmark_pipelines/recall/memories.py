@@ -8,8 +8,8 @@ from earmark_pipelines.directives import safe_words
 from earmark_pipelines.episodes import question_answered
 from earmark_pipelines.factual import Fact, Promise
 from earmark_pipelines.language.dates import with_dates
-from earmark_pipelines.recall.graph import Belief, Graph
-from earmark_pipelines.recall.quoting import QUOTE_WORDS, defuse, shorten
+from earmark_pipelines.recall.indexes.graph import Belief, Graph
+from earmark_pipelines.recall.wording.quoting import QUOTE_WORDS, defuse, shorten
 from earmark_pipelines.records import Turn
 
 Item = Turn | Belief | Derived
@@ -17,7 +17,7 @@ DERIVED_WORDS = 44  # the steps of a fix are no use cut short
 
 
 @dataclass(frozen=True, slots=True)
-class Memory:
+class Recollection:
     item: Item
     text: str  # escaped and shortened
     score: float = 0.0
@@ -52,6 +52,6 @@ def quote(turn: Turn, query: str = "", *, verbatim: bool = False) -> str:
     return f"(asked: {shorten(defuse(question), most_words=16)}) {text}" if question else text
 
 
-def stated(item: Belief | Derived, score: float = 0.0, **why: float) -> Memory:
+def stated(item: Belief | Derived, score: float = 0.0, **why: float) -> Recollection:
     most_words = DERIVED_WORDS if isinstance(item, Derived) else QUOTE_WORDS
-    return Memory(item, shorten(defuse(item.text), most_words=most_words), score, why)
+    return Recollection(item, shorten(defuse(item.text), most_words=most_words), score, why)

@@ -7,8 +7,8 @@ from earmark_pipelines.language.matter_words import chased_in, nouns_in, nouns_o
 from earmark_pipelines.language.pack import language_of, words_in
 from earmark_pipelines.matters.docket import COMPARED, answers_to, reference_key
 from earmark_pipelines.matters.views import LIVE, TROUBLES, Matter
-from earmark_pipelines.recall.memories import Memory, stated
-from earmark_pipelines.recall.query import Query
+from earmark_pipelines.recall.memories import Recollection, stated
+from earmark_pipelines.recall.search.query import Query
 from earmark_pipelines.words import sentences
 
 MOST_TOLD = 3
@@ -23,7 +23,7 @@ def leading(matters: Sequence[Matter], now: datetime | None) -> list[Matter]:
 
 def asked_after(
     matters: Sequence[Matter], query: Query, helping: Collection[str], now: datetime, score: float
-) -> list[Memory]:
+) -> list[Recollection]:
     """`helping` has the ids of the turns that search found. What only the live call said, the agent has already."""
     if not matters:
         return []

@@ -5,14 +5,14 @@ from datetime import datetime
 
 from earmark_pipelines.claims import CALLER
 from earmark_pipelines.factual import Fact, Promise
+from earmark_pipelines.language.small_talk import is_small_talk
 from earmark_pipelines.matters.views import Matter
-from earmark_pipelines.recall import colour
-from earmark_pipelines.recall.graph import Graph
-from earmark_pipelines.recall.insights import Insights
-from earmark_pipelines.recall.memories import Memory, quote, stated
+from earmark_pipelines.recall.indexes.graph import Graph
+from earmark_pipelines.recall.indexes.insights import Insights
+from earmark_pipelines.recall.memories import Recollection, quote, stated
 from earmark_pipelines.recall.open_matters import MOST_TOLD, leading
+from earmark_pipelines.recall.wording import asides
 from earmark_pipelines.recall.working_set import WorkingSet
-from earmark_pipelines.small_talk import is_small_talk
 from earmark_pipelines.words import content_words
 
 OPENING_PROMISES = 3
@@ -27,7 +27,7 @@ class Standing:
     overdue: list[Promise]
     promised: list[Promise]  # open, and not yet overdue
 
-    def first(self) -> list[Memory]:
+    def first(self) -> list[Recollection]:
         late = (stated(promise) for promise in self.overdue[-OPENING_PROMISES:])
         told: list[Fact | Matter] = [*self.names, *self.matters[:MOST_TOLD]]
         return [*map(stated, told), *(replace(each, text=f"Overdue. {each.text}") for each in late)]
@@ -47,20 +47,20 @@ def standing(memory: WorkingSet, at: datetime | None = None) -> Standing:
 
 def background(
     memory: WorkingSet, graph: Graph, insights: Insights, stands: Standing, call_id: str | None, at: datetime | None
-) -> list[Memory]:
+) -> list[Recollection]:
     """For whatever room is left: the other promises, and the last call in a line."""
     promises = [stated(promise) for promise in stands.promised[-OPENING_PROMISES:]]
-    trait = [stated(each) for each in colour.strongest_trait(insights)]
+    trait = [stated(each) for each in asides.strongest_trait(insights)]
     # A matter tells its turns better than they do, and they may name a day that has since been moved.
     in_matters = {turn.id for matter in memory.matters(at) for turn in matter.turns}
     earlier = (call.rows for other, call in memory.calls.items() if other != call_id)
     for rows in sorted(earlier, key=lambda rows: memory.episodes[rows[-1]].turn.said_at, reverse=True):
         said = [turn for row in rows if (turn := memory.episodes[row].turn) and (at is None or turn.said_at <= at)]
-        stale = (turn for turn in said if graph.outdated_in(turn) or memory.shelf.retired_at(turn.id, at))
+        stale = (turn for turn in said if graph.outdated_in(turn) or memory.note_index.retired_at(turn.id, at))
         left_out = {turn.id for turn in stale}
         if turns := [turn for turn in said if not (turn.instruction or turn.id in left_out or is_small_talk(turn))]:
             others = [turn for turn in turns if turn.id not in in_matters]
             fullest = sorted(others, key=lambda turn: -len(content_words(turn.text)))[:1]
-            unsure = [stated(note) for note in colour.sounded(turns)[-1:]]
-            return [*promises, *(Memory(turn, quote(turn)) for turn in fullest), *unsure, *trait]
+            unsure = [stated(note) for note in asides.sounded(turns)[-1:]]
+            return [*promises, *(Recollection(turn, quote(turn)) for turn in fullest), *unsure, *trait]
     return [*promises, *trait]

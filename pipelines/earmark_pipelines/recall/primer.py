@@ -7,18 +7,18 @@ from itertools import islice
 
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.directives import asks_what_was_said
-from earmark_pipelines.recall import colour
-from earmark_pipelines.recall.composition import Composed, Line, compose
-from earmark_pipelines.recall.graph import Belief, Graph
-from earmark_pipelines.recall.helpfulness import those_that_help
-from earmark_pipelines.recall.memories import Memory, quote, stated
+from earmark_pipelines.recall.indexes.graph import Belief, Graph
+from earmark_pipelines.recall.indexes.note_index import DISCREDITED
+from earmark_pipelines.recall.memories import Recollection, quote, stated
 from earmark_pipelines.recall.open_matters import asked_after
 from earmark_pipelines.recall.opening import background, standing
-from earmark_pipelines.recall.query import Query
-from earmark_pipelines.recall.ranking import Hit, rank
-from earmark_pipelines.recall.routing import Routing, unique
-from earmark_pipelines.recall.shelf import DISCREDITED
+from earmark_pipelines.recall.search.helpfulness import those_that_help
+from earmark_pipelines.recall.search.query import Query
+from earmark_pipelines.recall.search.ranking import Hit, rank
+from earmark_pipelines.recall.search.routing import Routing, unique
 from earmark_pipelines.recall.summarised import overview, without_repeats
+from earmark_pipelines.recall.wording import asides
+from earmark_pipelines.recall.wording.composition import Composed, Line, compose
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Considered, Turn
 from earmark_pipelines.sent_primers import Miss
@@ -29,10 +29,10 @@ RANKED = 16
 @dataclass(frozen=True, slots=True)
 class Primer:
     lines: Sequence[Line] = ()
-    memories: Sequence[Memory] = ()  # best first, whether or not they are in the text
+    memories: Sequence[Recollection] = ()  # best first, whether or not they are in the text
     used: Sequence[str] = ()  # the ids of what is in the text
     considered: Sequence[Considered] = ()
-    weighed: Sequence[tuple[Memory, Miss | None]] = ()  # every candidate, ranked or not, and why it was left out
+    weighed: Sequence[tuple[Recollection, Miss | None]] = ()  # every candidate, ranked or not, and why it was left out
     claims: Sequence[Claim] = ()  # those that its beliefs were folded from
 
     @property
@@ -63,18 +63,18 @@ def primer_for(
     best = max((each.score for each in (*chosen, *others)), default=0.0)
     summaries = [stated(summary, best) for summary in overview(memory, query.text, query.at)]
     matters = asked_after(memory.matters(query.at), query, {turn.id for turn in helping}, query.at or now, best)
-    chosen = unique([*matters, *colour.what_worked(memory, insights, query, best), *summaries, *chosen])
+    chosen = unique([*matters, *asides.what_worked(memory, insights, query, best), *summaries, *chosen])
     misses |= {each.id: Miss("limit", place, limit) for place, each in enumerate(chosen[limit:], limit + 1)}
     chosen = chosen[:limit]
     ranked = sorted(unique([*chosen, *others])[:limit], key=lambda each: -each.score)
 
     earlier = [turn for turn in helping if turn.call_id != query.call_id]
-    felt = colour.how_it_felt(insights, query, earlier, now, routing.graph)
+    felt = asides.how_it_felt(insights, query, earlier, now, routing.graph)
     stands = standing(memory, query.at) if with_opening else None
     first = stands.first() if stands else []
     rest = background(memory, routing.graph, insights, stands, query.call_id, query.at) if stands else []
     news = map(stated, routing.graph.news(query.at or now))
-    wanted = [*colour.standing_lessons(insights), *chosen[:2], *first, *news, *felt, *chosen[2:], *rest]
+    wanted = [*asides.standing_lessons(insights), *chosen[:2], *first, *news, *felt, *chosen[2:], *rest]
     composed = compose(routing.graph, wanted, query.call_id, max_tokens, advice, routing.listed())
     candidates = unique([*ranked, *wanted, *others])
     cut = {memory_id for memory_id, miss in composed.misses.items() if miss.test != "already_told"}
@@ -101,11 +101,11 @@ def opening_primer(
     """For before the caller has said a word: critical facts, their name, what is open, lessons, and the last call."""
     graph, insights, stands = memory.graph(at), memory.insights(at, call_id), standing(memory, at)
     news, rest = map(stated, graph.news(at or memory.now)), background(memory, graph, insights, stands, call_id, at)
-    wanted = [*stands.first(), *colour.standing_lessons(insights), *news, *rest]
+    wanted = [*stands.first(), *asides.standing_lessons(insights), *news, *rest]
     return _primer(graph, compose(graph, wanted, call_id, max_tokens), wanted, {})
 
 
-def _primer(graph: Graph, composed: Composed, candidates: Sequence[Memory], misses: dict[str, Miss]) -> Primer:
+def _primer(graph: Graph, composed: Composed, candidates: Sequence[Recollection], misses: dict[str, Miss]) -> Primer:
     misses = misses | composed.misses
     weighed = [
         (each, None if each.id in composed.used else misses.get(each.id, Miss("already_told")))
@@ -116,7 +116,7 @@ def _primer(graph: Graph, composed: Composed, candidates: Sequence[Memory], miss
 
 def _search(
     memory: WorkingSet, query: Query, routing: Routing, hits: Sequence[Hit], limit: int
-) -> tuple[list[Turn], list[Memory], list[Memory], dict[str, Miss]]:
+) -> tuple[list[Turn], list[Recollection], list[Recollection], dict[str, Miss]]:
     """The turns that help, the memories to tell for them and for the graph, all that was found, and what it missed."""
     looking_back = asks_what_was_said(query.text)
     current = [hit for hit in hits if (turn := memory.turns.get(hit.turn.id)) and turn.text == hit.turn.text]
@@ -128,8 +128,10 @@ def _search(
         return list(islice(((hit, text) for hit, text in quoted if text), limit))
 
     quoted = [*best(False), *best(True)]
-    found = {hit.turn.id: routing.updated(Memory(hit.turn, text, hit.score, _evidence(hit))) for hit, text in quoted}
-    feedback = {turn_id: memory.shelf.usefulness(turn_id, query.at) for turn_id in found}
+    found = {
+        hit.turn.id: routing.updated(Recollection(hit.turn, text, hit.score, _evidence(hit))) for hit, text in quoted
+    }
+    feedback = {turn_id: memory.note_index.usefulness(turn_id, query.at) for turn_id in found}
     credible = [hit for hit, _ in quoted if feedback[hit.turn.id] > DISCREDITED]
     helping, missed = those_that_help(credible, query, looking_back)
     missed |= {turn_id: Miss("feedback", net, DISCREDITED) for turn_id, net in feedback.items() if net <= DISCREDITED}
@@ -144,7 +146,7 @@ def _search(
     return [hit.turn for hit in helping], [*chosen, *routing.clustered_with(chosen, score)], others, misses
 
 
-def _in_own_words(routed: Memory, found: list[Memory]) -> Memory:
+def _in_own_words(routed: Recollection, found: list[Recollection]) -> Recollection:
     """Where search found the turn that a belief came from, the caller's own words are the surer telling."""
     belief = routed.item
     assert isinstance(belief, Belief)

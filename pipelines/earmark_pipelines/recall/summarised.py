@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from earmark_pipelines.derived import Derived
+from earmark_pipelines.language.small_talk import is_small_talk
 from earmark_pipelines.notes import Summary
-from earmark_pipelines.recall.quoting import shorten
-from earmark_pipelines.recall.ranking import Hit
+from earmark_pipelines.recall.search.ranking import Hit
+from earmark_pipelines.recall.wording.quoting import shorten
 from earmark_pipelines.recall.working_set import WorkingSet
-from earmark_pipelines.small_talk import is_small_talk
 
 SAYS_THE_SAME = 0.8
 STAND_IN_WORDS = 12
@@ -29,7 +29,7 @@ def as_memory(memory: WorkingSet, summary: Summary, at: datetime | None) -> Deri
         return None
     graph, turns = memory.graph(at), {member.episode_id: memory.turns[member.episode_id] for member in members}
     current = [m for m in members if not graph.outdated_in(turns[m.episode_id])]
-    fresh = [m for m in current if not memory.shelf.retired_at(m.episode_id, at)] or current
+    fresh = [m for m in current if not memory.note_index.retired_at(m.episode_id, at)] or current
     quoted = {m.episode_id: m.quote for m in fresh if m.quote}
     quoted = quoted or {m.episode_id: shorten(turns[m.episode_id].text, "", STAND_IN_WORDS) for m in fresh[-1:]}
     words = summary.written if summary.written and len(current) == len(summary.members) else " / ".join(quoted.values())
@@ -45,13 +45,13 @@ def as_memory(memory: WorkingSet, summary: Summary, at: datetime | None) -> Deri
 
 def overview(memory: WorkingSet, query: str, at: datetime | None) -> list[Derived]:
     """For "what have I called about?": the summaries that span the most calls."""
-    if not (memory.shelf.summaries and _ASKS_OVERVIEW.search(query)):
+    if not (memory.note_index.summaries and _ASKS_OVERVIEW.search(query)):
         return []
-    found = (as_memory(memory, summary, at) for summary in memory.shelf.summaries.values())
+    found = (as_memory(memory, summary, at) for summary in memory.note_index.summaries.values())
     worth_telling = [
         each
         for each in found
-        if each and not (is_small_talk(each.turns[0]) or memory.shelf.retired_at(each.turns[0].id, at))
+        if each and not (is_small_talk(each.turns[0]) or memory.note_index.retired_at(each.turns[0].id, at))
     ]
     return sorted(worth_telling, key=lambda each: -len({turn.call_id for turn in each.turns}))[:MOST_IN_OVERVIEW]
 
@@ -60,8 +60,8 @@ def without_repeats(memory: WorkingSet, hits: Sequence[Hit], at: datetime | None
     """Of the hits that one summary stands for and that say the same, only the best."""
     kept: list[Hit] = []
     for hit in hits:
-        summary = memory.shelf.summary_of(hit.turn.id, at)
-        siblings = (other for other in kept if summary and memory.shelf.summary_of(other.turn.id, at) is summary)
+        summary = memory.note_index.summary_of(hit.turn.id, at)
+        siblings = (other for other in kept if summary and memory.note_index.summary_of(other.turn.id, at) is summary)
         if not any(_say_the_same(memory, hit, other) for other in siblings):
             kept.append(hit)
     return kept

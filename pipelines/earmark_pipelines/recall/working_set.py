@@ -16,13 +16,13 @@ from earmark_pipelines.matters.views import Matter
 from earmark_pipelines.notes import Feedback, Note, Retirement
 from earmark_pipelines.persona.prosody import Prosody
 from earmark_pipelines.ports import Vector
-from earmark_pipelines.recall.columns import NO_ROW, Columns, Rows
-from earmark_pipelines.recall.dockets import Dockets
-from earmark_pipelines.recall.graph import Graph
-from earmark_pipelines.recall.insights import Insights, Transcripts
-from earmark_pipelines.recall.shelf import Shelf
-from earmark_pipelines.recall.sketches import Sketches
-from earmark_pipelines.recall.word_index import WordIndex
+from earmark_pipelines.recall.indexes.columns import NO_ROW, Columns, Rows
+from earmark_pipelines.recall.indexes.dockets import Dockets
+from earmark_pipelines.recall.indexes.graph import Graph
+from earmark_pipelines.recall.indexes.insights import Insights, Transcripts
+from earmark_pipelines.recall.indexes.note_index import NoteIndex
+from earmark_pipelines.recall.indexes.sketches import Sketches
+from earmark_pipelines.recall.indexes.word_index import WordIndex
 from earmark_pipelines.records import Entry, Turn, View
 from earmark_pipelines.words import plain_words, terms
 
@@ -55,7 +55,7 @@ class WorkingSet:
         self.rows: dict[str, int] = {}
         self.calls: dict[str, CallRows] = {}  # those with an episode
         self.transcripts = Transcripts()
-        self.shelf = Shelf()
+        self.note_index = NoteIndex()
         self.columns = Columns()
         self.sketches = Sketches()
         self.words = WordIndex()
@@ -81,14 +81,14 @@ class WorkingSet:
             self._add_note(note)
 
     def insights(self, at: datetime | None = None, live_call: str | None = None) -> Insights:
-        return self.transcripts.insights(self.shelf.feedback, at, live_call)
+        return self.transcripts.insights(self.note_index.feedback, at, live_call)
 
     def matters(self, at: datetime | None = None) -> list[Matter]:
         return self._dockets.matters(at, self.now)
 
     def is_retired(self, fact: Fact, at: datetime | None) -> bool:
         """Once every turn that said it has retired, so saying it again brings it back."""
-        return all(source.episode_id and self.shelf.retired_at(source.episode_id, at) for source in fact.sources)
+        return all(source.episode_id and self.note_index.retired_at(source.episode_id, at) for source in fact.sources)
 
     def view_similarities(self, rows: Rows, view: View, query: Vector) -> Vector:
         nothing = np.zeros_like(query)
@@ -129,11 +129,11 @@ class WorkingSet:
             self._graph = None
 
     def _add_note(self, note: Note) -> None:
-        self.shelf.add(note)
+        self.note_index.add(note)
         self.size_bytes += BYTES_PER_MENTION * len(note.about)
         for episode_id in note.about if isinstance(note, Feedback | Retirement) else ():
             if (row := self.rows.get(episode_id)) is not None:
-                since = self.shelf.retired_at(episode_id)
+                since = self.note_index.retired_at(episode_id)
                 self.columns["retired_at"][row] = since.timestamp() if since else np.inf
 
     def _add(self, turn: Turn) -> None:

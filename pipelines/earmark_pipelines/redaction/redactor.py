@@ -6,18 +6,18 @@ from copy import copy
 from types import MappingProxyType
 
 from earmark_pipelines.language.spans import Span as Mark
-from earmark_pipelines.redaction.addresses import find_addresses
-from earmark_pipelines.redaction.codes import find_codes
 from earmark_pipelines.redaction.context import Context
-from earmark_pipelines.redaction.dates import find_birth_dates, find_spoken_ip_addresses
-from earmark_pipelines.redaction.dictation import find_answer, find_dictation
-from earmark_pipelines.redaction.echoes import find_dictated_codes, find_echoes, find_unnamed_pieces
-from earmark_pipelines.redaction.emails import find_emails
+from earmark_pipelines.redaction.finders.addresses import find_addresses
+from earmark_pipelines.redaction.finders.codes import find_codes
+from earmark_pipelines.redaction.finders.dates import find_birth_dates, find_spoken_ip_addresses
+from earmark_pipelines.redaction.finders.dictation import find_answer, find_dictation
+from earmark_pipelines.redaction.finders.echoes import find_dictated_codes, find_echoes, find_unnamed_pieces
+from earmark_pipelines.redaction.finders.emails import find_emails
+from earmark_pipelines.redaction.finders.marks import find_marked, ordinary_tokens
+from earmark_pipelines.redaction.finders.passwords import find_passwords
+from earmark_pipelines.redaction.finders.shapes import find_shapes
 from earmark_pipelines.redaction.lines import CATEGORIES, Finding, Line, Redacted, Span
-from earmark_pipelines.redaction.marks import find_marked, ordinary_tokens
-from earmark_pipelines.redaction.passwords import find_passwords
 from earmark_pipelines.redaction.scan import Scan
-from earmark_pipelines.redaction.shapes import find_shapes
 
 _CUSTOM_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 _PLACEHOLDER = re.compile(r"\[[A-Z][A-Z0-9_]{0,63}\]")

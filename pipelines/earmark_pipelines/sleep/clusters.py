@@ -41,7 +41,7 @@ def clusters(memory: WorkingSet, at: datetime) -> list[tuple[Fact, ...]]:
 def _is_relevant(memory: WorkingSet, fact: Fact, at: datetime) -> bool:
     """A critical fact is in every primer, and so is recalled with everything."""
     current = fact.status != "historical" and not memory.is_retired(fact, at)
-    return current and not fact.critical and memory.shelf.usefulness(fact.id, at) >= 0
+    return current and not fact.critical and memory.note_index.usefulness(fact.id, at) >= 0
 
 
 def _are_connected(one: Fact, other: Fact) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from earmark_pipelines.factual import Fact
+from earmark_pipelines.language.small_talk import is_small_talk
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Turn
-from earmark_pipelines.small_talk import is_small_talk
 from earmark_pipelines.words import content_words
 
 FLOOR = 0.15
@@ -63,7 +63,7 @@ class Decay:
         return max(own, self._latest_telling.get(turn.id, 0))
 
     def _with_feedback(self, memory_id: str, evidence: list[Evidence], half_life_days: float) -> float:
-        notes = self._memory.shelf.feedback_on(memory_id, self._at)
+        notes = self._memory.note_index.feedback_on(memory_id, self._at)
         helped = [(note.at.date().isoformat(), note.at) for note in notes if note.helped]
         return salience([*evidence, *helped], half_life_days, self._at, max(0, len(notes) - 2 * len(helped)))
 

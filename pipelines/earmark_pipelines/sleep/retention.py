@@ -27,7 +27,9 @@ def expired(memory: WorkingSet, retention: Retention, at: datetime) -> list[str]
         oldest = at - timedelta(days=retention.retired_days)
         for turns in memory.transcripts.of_call.values():
             episodes = [turn for turn in turns if turn.id in memory.rows]
-            gone = [turn for turn in episodes if (since := memory.shelf.retired_at(turn.id, at)) and since <= oldest]
+            gone = [
+                turn for turn in episodes if (since := memory.note_index.retired_at(turn.id, at)) and since <= oldest
+            ]
             # The greetings and the agent's side go with a call's last episode.
             if len(gone) == len(episodes) and turns[-1].said_at <= oldest:
                 gone = turns

@@ -9,7 +9,7 @@ import numpy as np
 from earmark_pipelines.episodes import embedded_parts
 from earmark_pipelines.notes import Member, Summary
 from earmark_pipelines.ports import Vector
-from earmark_pipelines.recall.quoting import shorten
+from earmark_pipelines.recall.wording.quoting import shorten
 from earmark_pipelines.recall.working_set import Episode, WorkingSet
 from earmark_pipelines.words import content_words
 
@@ -32,9 +32,11 @@ def summarise(
 ) -> list[Summary]:
     """The summaries that are new or have grown. An episode that is related to no other stays as it is."""
     groups = []
-    for summary in sorted(memory.shelf.summaries.values(), key=lambda summary: summary.id):
+    for summary in sorted(memory.note_index.summaries.values(), key=lambda summary: summary.id):
         episodes = [memory.episodes[memory.rows[member.episode_id]] for member in summary.members]
-        if unretired := [e for e in episodes if e.vectors is not None and not memory.shelf.retired_at(e.turn.id, at)]:
+        if unretired := [
+            e for e in episodes if e.vectors is not None and not memory.note_index.retired_at(e.turn.id, at)
+        ]:
             groups.append(_Group(summary, unretired))
     # Until nothing more joins, so that a second sleep finds nothing to do.
     while len(alone := _place(groups, routine)) < len(routine):

@@ -41,7 +41,7 @@ def client_options(settings: "Settings", url: str | None) -> dict[str, Any]:
 @contextmanager
 def sidecar(settings: "Settings", url: str | None, *, speech: bool) -> Iterator[dict[str, Any]]:
     """Client options for the given server, else the one that holds the data folder, else one run here for now."""
-    from earmark.store.folder import is_in_use
+    from earmark.store.disk.folder import is_in_use
 
     with ExitStack() as stack:
         url = url or os.environ.get("EARMARK_URL")

@@ -8,28 +8,9 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import (
-    admin,
-    backup,
-    bench,
-    consent,
-    doctor,
-    export,
-    feed,
-    fleet,
-    gateway,
-    importing,
-    keys,
-    livekit,
-    matters,
-    mcp,
-    mic,
-    openapi,
-    phone,
-    playback,
-    serve,
-    verbs,
-)
+from earmark.cli.calls import bench, gateway, livekit, mcp, mic, phone, playback
+from earmark.cli.memory import consent, export, feed, importing, matters, verbs
+from earmark.cli.operating import admin, backup, doctor, fleet, keys, openapi, serve
 from earmark.cli.terminal import escaped
 from earmark.errors import EarmarkError
 
@@ -46,8 +27,8 @@ for operation in (doctor.doctor, backup.backup, backup.restore, admin.reindex, f
     app.command(rich_help_panel="Operating")(operation)
 app.add_typer(feed.app, name="feed", rich_help_panel="Managing memory")
 app.add_typer(feed.webhooks, name="webhooks", rich_help_panel="Managing memory")
-for door in (mcp.mcp, openapi.openapi):
-    app.command(rich_help_panel="For other programs")(door)
+for command in (mcp.mcp, openapi.openapi):
+    app.command(rich_help_panel="For other programs")(command)
 app.add_typer(keys.app, name="keys", rich_help_panel="Operating")
 app.add_typer(admin.app, name="admin", rich_help_panel="Operating")
 

@@ -14,7 +14,7 @@ from earmark.cli.common import settings_from
 def scratch_sidecar(config: Path | None, *, speech: bool, **flags: Any) -> Iterator[dict[str, Any]]:
     """Gives its client options."""
     from earmark.server.run import running_here
-    from earmark.store.key_files import new_master_key
+    from earmark.store.keys.key_files import new_master_key
 
     key = secrets.token_urlsafe()
     with TemporaryDirectory(prefix="earmark-scratch-") as folder:

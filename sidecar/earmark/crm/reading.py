@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from earmark.crm import cells
 from earmark.crm.columns import DETAIL, Choices, Layout, is_known, layout_of
 from earmark.crm.sheet import Sheet, headers_in, is_header
-from earmark.transcripts import tables
+from earmark.transcripts.formats import tables
 from earmark.transcripts.moments import DateOrder
 from earmark.transcripts.rows import Skipped, Unreadable, shown
 from earmark.wire.base import LONGEST_TEXT, explain

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from earmark.crm.columns import Choices, is_known
-from earmark.transcripts import captions, documents, tables
 from earmark.transcripts.files import decoded
+from earmark.transcripts.formats import captions, documents, tables
 from earmark.transcripts.rows import Unreadable, cleaned, key_of
 
 CHUNK = 2**20  # bytes, and the longest line in characters

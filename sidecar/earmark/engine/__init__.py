@@ -1,1 +1,1 @@
-"""Drives the pipelines: live calls, the verbs, the speech scheduler and the after-call worker."""
+"""A running sidecar, less its sockets. `engine.py` wires the parts, and each folder imports only those below it."""

@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Literal
 
 from earmark.discovery import API_KEY_FILE
-from earmark.engine.policies import Policies
+from earmark.engine.resources.policies import Policies
 from earmark.errors import EarmarkError
 from earmark.settings import Settings
-from earmark.store import audit, remains
-from earmark.store.database import open_ledger
-from earmark.store.edition import Edition, whole_editions
-from earmark.store.files import nearest_existing
-from earmark.store.folder import FORMAT, INDEX_FOLDER, LEDGER_FILE, format_of, is_in_use
-from earmark.store.index import ROOM_BYTES
-from earmark.store.key_files import ELSEWHERE, MASTER_KEY_FILE, KeyFiles
-from earmark.store.mounts import lost_before
-from earmark.store.vault import Vault
+from earmark.store.disk.files import nearest_existing
+from earmark.store.disk.folder import FORMAT, INDEX_FOLDER, LEDGER_FILE, format_of, is_in_use
+from earmark.store.index.build import IndexBuild, whole_builds
+from earmark.store.index.embedded import ROOM_BYTES
+from earmark.store.keys.key_files import ELSEWHERE, MASTER_KEY_FILE, KeyFiles
+from earmark.store.keys.mounts import lost_before
+from earmark.store.keys.vault import Vault
+from earmark.store.ledger.database import open_ledger
+from earmark.store.privacy import audit, leftovers
 from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
 
 Level = Literal["ok", "note", "fault"]
@@ -159,8 +159,8 @@ def _keys_and_audit(settings: Settings) -> Results:
             try:
                 yield "ok", f"The audit log is whole (entries: {sum(1 for _ in audit.verified(sql, vault))})."
             except EarmarkError as error:
-                yield "fault", f"{error} {remains.TAMPERED}"
-    yield from (("note", finding) for finding in remains.in_files(path))
+                yield "fault", f"{error} {leftovers.TAMPERED}"
+    yield from (("note", finding) for finding in leftovers.in_files(path))
 
 
 def _index(settings: Settings) -> Results:
@@ -168,11 +168,11 @@ def _index(settings: Settings) -> Results:
     if settings.fleet.qdrant_url:
         yield _qdrant_server(settings)
     elif not settings.fleet.postgres_url and (path / LEDGER_FILE).exists():
-        usable = bool(whole_editions(path / INDEX_FOLDER, model))
+        usable = bool(whole_builds(path / INDEX_FOLDER, model))
         if usable and not is_in_use(path):  # Qdrant Edge can't be opened twice
-            usable = (edition := Edition.newest(path / INDEX_FOLDER, model)) is not None
-            if edition:
-                edition.close()
+            usable = (build := IndexBuild.newest(path / INDEX_FOLDER, model)) is not None
+            if build:
+                build.close()
         yield (
             ("ok", "It is there.")
             if usable
@@ -182,7 +182,7 @@ def _index(settings: Settings) -> Results:
 
 def _qdrant_server(settings: Settings) -> tuple[Level, str]:
     try:
-        from earmark.store.server_index import connect
+        from earmark.store.index.server_index import connect
 
         with closing(connect(settings.fleet)) as client:
             client.get_collections()

@@ -2,18 +2,18 @@
 
 import asyncio
 
-from earmark.engine.admin import Admin
-from earmark.engine.after_call import AfterCall
-from earmark.engine.crm_import import CrmImport
 from earmark.engine.feed.feed import ChangeFeed
-from earmark.engine.hosted_calls import HostedCalls
 from earmark.engine.live.switchboard import Switchboard
-from earmark.engine.matters import Matters
-from earmark.engine.rereader import Rereader
-from earmark.engine.scratch import ScratchCallers
-from earmark.engine.services import Services
-from earmark.engine.sleep import Sleeper
-from earmark.engine.verbs import Verbs
+from earmark.engine.operations.admin import Admin
+from earmark.engine.operations.crm_import import CrmImport
+from earmark.engine.operations.hosted_calls import HostedCalls
+from earmark.engine.operations.matters import Matters
+from earmark.engine.operations.scratch import ScratchCallers
+from earmark.engine.operations.verbs import Verbs
+from earmark.engine.resources.services import Services
+from earmark.engine.upkeep.after_call import AfterCall
+from earmark.engine.upkeep.rereader import Rereader
+from earmark.engine.upkeep.sleep import Sleeper
 
 
 class Engine:

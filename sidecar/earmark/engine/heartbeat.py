@@ -4,10 +4,10 @@ import asyncio
 import logging
 import time
 
-from earmark.engine import metrics
 from earmark.engine.engine import Engine
+from earmark.engine.resources import metrics
 from earmark.errors import EarmarkError
-from earmark.store.membership import Membership, News
+from earmark.store.fleet.membership import Membership, News
 
 log = logging.getLogger(__name__)
 BEAT_S = 0.25

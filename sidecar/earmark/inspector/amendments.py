@@ -3,12 +3,12 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from earmark.engine.activity import Happening
-from earmark.engine.services import Services
+from earmark.engine.resources.activity import Happening
+from earmark.engine.resources.services import Services
 from earmark.errors import EarmarkError
 from earmark.inspector.shapes import Amend, Amended
-from earmark.store.callers import new_id
-from earmark.store.spellings import plain_spelling
+from earmark.store.ledger.callers import new_id
+from earmark.store.ledger.spellings import plain_spelling
 from earmark.wire.verbs import Affected
 from earmark_pipelines.claims import OPERATOR, Claim, State, imported
 from earmark_pipelines.factual import Beliefs, Fact, Promise, beliefs

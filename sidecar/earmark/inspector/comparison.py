@@ -12,16 +12,16 @@ from statistics import fmean, median
 from pydantic import JsonValue
 
 from earmark.engine.engine import Engine
-from earmark.engine.llm_gateway import LlmError
+from earmark.engine.resources.llm_gateway import LlmError
 from earmark.errors import EarmarkError
 from earmark.inspector import contenders
 from earmark.inspector.contenders import Shown
 from earmark.inspector.grading import answers_correctly
 from earmark.inspector.stories import Question, built_in_story, locomo_stories
-from earmark.store.api_keys import Access
+from earmark.store.keys.api_keys import Access
 from earmark.wire import verbs
 from earmark.wire.base import Sent
-from earmark_pipelines.recall.quoting import estimate_tokens
+from earmark_pipelines.recall.wording.quoting import estimate_tokens
 
 MOST_GRADED = 40  # each costs eight requests, and one of them holds the whole history
 STORY_TOLD_AT = datetime(2026, 6, 1, 10, tzinfo=UTC)  # fixed, so that two runs agree

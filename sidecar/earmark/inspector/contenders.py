@@ -9,7 +9,7 @@ from earmark.engine.engine import Engine
 from earmark.inspector.stories import Story
 from earmark.wire import verbs
 from earmark.wire.base import Memory
-from earmark_pipelines.recall.quoting import defuse, shorten
+from earmark_pipelines.recall.wording.quoting import defuse, shorten
 
 TOP = 5
 

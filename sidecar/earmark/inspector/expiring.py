@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from earmark.engine.forgetting import listed
-from earmark.engine.services import Services
+from earmark.engine.operations.forgetting import listed
+from earmark.engine.resources.services import Services
 from earmark.inspector.shapes import Expiring
 from earmark_pipelines.forgetting.plan import Plan, for_records
 from earmark_pipelines.sleep.retention import Retention, expired

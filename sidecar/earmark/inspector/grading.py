@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, StrictBool
 
-from earmark.engine.llm_gateway import LlmGateway
+from earmark.engine.resources.llm_gateway import LlmGateway
 from earmark.inspector.stories import Question
 
 Reply = TypeVar("Reply", bound=BaseModel)

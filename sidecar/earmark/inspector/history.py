@@ -2,18 +2,18 @@
 
 from datetime import UTC, datetime
 
-from earmark.engine import explaining, recalling
-from earmark.engine.activity import Happening
+from earmark.engine.answers import explaining, recalling
 from earmark.engine.engine import Engine
-from earmark.engine.services import Services
+from earmark.engine.resources.activity import Happening
+from earmark.engine.resources.services import Services
 from earmark.errors import EarmarkError
 from earmark.inspector import shapes
-from earmark.store.api_keys import Access
-from earmark.store.callers import Caller, new_id
+from earmark.store.keys.api_keys import Access
+from earmark.store.ledger.callers import Caller, new_id
 from earmark.wire.verbs import Recall
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.recall.accounts import account_of
-from earmark_pipelines.recall.quoting import estimate_tokens
+from earmark_pipelines.recall.wording.quoting import estimate_tokens
 from earmark_pipelines.sent_primers import SentPrimer
 
 

@@ -2,8 +2,8 @@
 
 from earmark.engine.engine import Engine
 from earmark.inspector.shapes import CallInProgress, Overview
-from earmark.store.api_keys import Access
-from earmark.store.directory import name_on_call
+from earmark.store.keys.api_keys import Access
+from earmark.store.ledger.directory import name_on_call
 
 
 async def overview(engine: Engine, access: Access, chosen: str | None) -> Overview:

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
-from earmark.engine.activity import Happening
-from earmark.engine.services import Services
-from earmark.store.api_keys import Access
+from earmark.engine.resources.activity import Happening
+from earmark.engine.resources.services import Services
+from earmark.store.keys.api_keys import Access
 
 MOST_WAITING = 1000
 OF_THE_TENANT = ("call_started", "identified", "call_ended")

@@ -7,7 +7,10 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from earmark.engine.engine import Engine
-from earmark.server import (
+from earmark.server.gate import Gate
+from earmark.server.live_schema import describe_live_events
+from earmark.server.replies import handle_errors
+from earmark.server.routes import (
     admin_routes,
     call_routes,
     crm_routes,
@@ -17,10 +20,7 @@ from earmark.server import (
     matter_routes,
     verb_routes,
 )
-from earmark.server.gate import Gate
-from earmark.server.live_schema import describe_live_events
-from earmark.server.probe_routes import probes
-from earmark.server.replies import handle_errors
+from earmark.server.routes.probe_routes import probes
 from earmark.settings import Limits
 
 SUMMARY = "Memory for voice agents. Live calls use the WebSockets `/v1/live` and `/v1/follow`."

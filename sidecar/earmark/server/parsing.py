@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 from pydantic import ValidationError
 
-from earmark.engine.threads import Threads
+from earmark.engine.resources.threads import Threads
 from earmark.errors import EarmarkError
 from earmark.wire.base import MOST_TURNS, explain
 

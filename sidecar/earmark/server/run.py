@@ -16,17 +16,17 @@ import uvicorn
 import uvloop
 from starlette.types import ASGIApp
 
-from earmark.engine import metrics
 from earmark.engine.engine import Engine
 from earmark.engine.heartbeat import Heartbeat
-from earmark.engine.peers import out_of_touch
-from earmark.engine.services import Services
+from earmark.engine.resources import metrics
+from earmark.engine.resources.peers import out_of_touch
+from earmark.engine.resources.services import Services
 from earmark.errors import EarmarkError
 from earmark.server.app import create_app
 from earmark.server.heads import BoundedHeads
 from earmark.server.stragglers import cut_off_stragglers
 from earmark.settings import Settings
-from earmark.store.folder import DataFolder
+from earmark.store.disk.folder import DataFolder
 
 log = logging.getLogger(__name__)
 GRACE_S = 20

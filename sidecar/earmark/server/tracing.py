@@ -16,7 +16,7 @@ from pydantic import HttpUrl
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from earmark.engine.live.spans import TRACER
+from earmark.engine.live.telemetry.spans import TRACER
 
 EXPORT_S = 2  # so that a collector that is down does not hold up a shutdown
 

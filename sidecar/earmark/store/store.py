@@ -6,27 +6,27 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, delete, func, insert, select
 
 from earmark.settings import Fleet
-from earmark.store.api_keys import ApiKeys
-from earmark.store.callers import Caller, Callers
-from earmark.store.consent import Consent
-from earmark.store.database import open_ledger
-from earmark.store.erasure import Erasure
-from earmark.store.fleet_index import RemoteIndex, fleet_index
-from earmark.store.folder import DataFolder
-from earmark.store.fusion_queue import FusionQueue
-from earmark.store.index import EdgeIndex, Index, IndexUnavailableError
-from earmark.store.journal import Journal
-from earmark.store.learning import Learning
-from earmark.store.live_calls import OpenCalls, is_live
-from earmark.store.membership import Membership
-from earmark.store.notes import Notes
-from earmark.store.points import Point, points_of, veiled_size
-from earmark.store.records import Records
-from earmark.store.schema import calls, outbox, records
-from earmark.store.sent_primers import SentPrimers
-from earmark.store.stale_points import StalePoints
-from earmark.store.vault import Vault
-from earmark.store.veil import Veil
+from earmark.store.calls.fusion_queue import FusionQueue
+from earmark.store.calls.journal import Journal
+from earmark.store.calls.learning import Learning
+from earmark.store.calls.live_calls import OpenCalls, is_live
+from earmark.store.disk.folder import DataFolder
+from earmark.store.fleet.membership import Membership
+from earmark.store.index.embedded import EdgeIndex, Index, IndexUnavailableError
+from earmark.store.index.fleet_index import RemoteIndex, fleet_index
+from earmark.store.index.points import Point, points_of, veiled_size
+from earmark.store.index.stale_points import StalePoints
+from earmark.store.index.veil import Veil
+from earmark.store.keys.api_keys import ApiKeys
+from earmark.store.keys.vault import Vault
+from earmark.store.ledger.callers import Caller, Callers
+from earmark.store.ledger.database import open_ledger
+from earmark.store.ledger.notes import Notes
+from earmark.store.ledger.records import Records
+from earmark.store.ledger.schema import calls, outbox, records
+from earmark.store.ledger.sent_primers import SentPrimers
+from earmark.store.privacy.consent import Consent
+from earmark.store.privacy.erasure import Erasure
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.notes import Note

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import charset_normalizer
 
-from earmark.transcripts import captions, dialogue, documents, tables
 from earmark.transcripts.calls import Options, calls_of
+from earmark.transcripts.formats import captions, dialogue, documents, tables
 from earmark.transcripts.rows import Row, Skipped, Unreadable, cleaned, shown
 from earmark.wire.verbs import Remember
 

@@ -11,16 +11,16 @@ from functools import partial
 
 import httpx
 
-from earmark.engine import metrics
 from earmark.engine.feed import news
 from earmark.engine.feed.receiver import allowed_addresses
 from earmark.engine.feed.sending import Sender
-from earmark.engine.services import Services
-from earmark.engine.threads import Pool
-from earmark.store.api_keys import Access
+from earmark.engine.resources import metrics
+from earmark.engine.resources.services import Services
+from earmark.engine.resources.threads import Pool
 from earmark.store.feed.log import MISSED, EventLog, FeedState, running, state_of
 from earmark.store.feed.telling import Telling
 from earmark.store.feed.webhooks import Webhook, Webhooks
+from earmark.store.keys.api_keys import Access
 from earmark.wire import feed as wire
 
 log = logging.getLogger(__name__)

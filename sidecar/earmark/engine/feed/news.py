@@ -11,7 +11,7 @@ from datetime import datetime, time, tzinfo
 import orjson
 from pydantic import BaseModel
 
-from earmark.engine import inspecting, views
+from earmark.engine.answers import inspecting, views
 from earmark.store.feed.telling import Item, Look, News, Told
 from earmark.wire.matters import Summary
 from earmark_pipelines.factual import Promise, Relations

@@ -12,11 +12,11 @@ from ipaddress import ip_address
 
 import httpx
 
-from earmark.engine.llm_gateway import retry_after_s
+from earmark.engine.resources.llm_gateway import retry_after_s
 from earmark.errors import EarmarkError
 from earmark.settings import Feed
-from earmark.store.api_keys import DEFAULT_TENANT
 from earmark.store.feed.webhooks import SECRET_PREFIX, Endpoint
+from earmark.store.keys.api_keys import DEFAULT_TENANT
 from earmark.wire.feed import Change
 
 TIMEOUT_S = 15

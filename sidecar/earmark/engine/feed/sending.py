@@ -7,10 +7,10 @@ import time
 
 import httpx
 
-from earmark.engine import metrics
 from earmark.engine.feed.receiver import NotDelivered, deliver
-from earmark.engine.services import Services
-from earmark.engine.threads import Pool
+from earmark.engine.resources import metrics
+from earmark.engine.resources.services import Services
+from earmark.engine.resources.threads import Pool
 from earmark.store.feed.webhooks import Webhook, Webhooks
 from earmark.tls import trusting
 

@@ -6,19 +6,19 @@ from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import replace
 
+from earmark.engine.live.audio.recognition import Recognition
+from earmark.engine.live.audio.sound import Sound, Surroundings
+from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.engine.live.conversation import Conversation
-from earmark.engine.live.ears import Ears
 from earmark.engine.live.listener import Listener
 from earmark.engine.live.primers import Primers
-from earmark.engine.live.recognition import Recognition
 from earmark.engine.live.recorder import Said
-from earmark.engine.live.sound import Sound, Surroundings
 from earmark.engine.live.steps import Steps
-from earmark.engine.services import Services
-from earmark.engine.threads import Pool, spawn
+from earmark.engine.resources.services import Services
+from earmark.engine.resources.threads import Pool, spawn
 from earmark.errors import EarmarkError
-from earmark.store.callers import new_id
-from earmark.store.journal import OpenCall
+from earmark.store.calls.journal import OpenCall
+from earmark.store.ledger.callers import new_id
 from earmark.wire import live
 from earmark_pipelines.records import ToolUse
 from earmark_pipelines.turn import events
@@ -52,8 +52,8 @@ class LiveCall:
         if self.conversation.spans.on:
             self.listeners.add(self.conversation.spans)
         self._turn_from_ms = max([call.call.left_out_until_ms, *(turn.end_ms or 0 for turn in call.turns)])
-        self._ears = Ears(start.audio, services.silero, self._turn_from_ms) if start.audio else None
-        self.first_audio_ms = self._ears.now_ms if self._ears else 0
+        self._detector = VoiceDetector(start.audio, services.silero, self._turn_from_ms) if start.audio else None
+        self.first_audio_ms = self._detector.now_ms if self._detector else 0
         self.recognition: Recognition | None = None
         if start.needs_recogniser and services.speech:
             machine = TurnMachine(services.settings.speech.end_of_turn_ms, self.conversation.next_turn)
@@ -70,7 +70,7 @@ class LiveCall:
         self._ending: asyncio.Task[None] | None = None
         self._closed: live.Closed | None = None
         self._paused = False
-        self._around = Surroundings(self._ears, services.threads.ears)
+        self._around = Surroundings(self._detector, services.threads.audio)
         self._began = self._last_heard = asyncio.get_running_loop().time()
         self._watch = spawn(self._close_if_overdue())
 
@@ -106,29 +106,29 @@ class LiveCall:
         self.emit(live.ErrorEvent(code=error.code, message=error.message))
 
     async def hear(self, chunk: bytes) -> None:
-        if self._ears is None:
+        if self._detector is None:
             raise EarmarkError("unexpected_audio", "To send audio, give its encoding and sample_rate in `start`.")
         self._last_heard = asyncio.get_running_loop().time()
         self._unheard += chunk
         if self.recognition:
-            await self._hear_all(self._services.threads.ears)
-        elif len(self._unheard) >= live.PROSODY_BATCH_S * self._ears.bytes_per_second:
+            await self._hear_all(self._services.threads.audio)
+        elif len(self._unheard) >= live.PROSODY_BATCH_S * self._detector.bytes_per_second:
             await self._hear_all(self._services.threads.prosody)
 
     async def _hear_all(self, thread: Pool) -> None:
-        if not (self._ears and self._unheard):
+        if not (self._detector and self._unheard):
             return
-        chunk, self._unheard, step = self._unheard, b"", self._ears.bytes_per_second
+        chunk, self._unheard, step = self._unheard, b"", self._detector.bytes_per_second
         async with self._hearing:
             with self.recognition.fed(len(chunk) / step) if self.recognition else nullcontext():
                 for at in range(0, 0 if self._ending else len(chunk), step):
-                    frames = await thread(self._ears.hear, chunk[at : at + step], self._paused)
+                    frames = await thread(self._detector.hear, chunk[at : at + step], self._paused)
                     if self.recognition:
                         await self.recognition.hear(frames)
                     await self._steps.make_room()
 
     async def handle(self, event: live.HostEvent) -> None:
-        await self._hear_all(self._services.threads.ears)
+        await self._hear_all(self._services.threads.audio)
         if self._ending:
             raise EarmarkError("call_ended", f"`{event.type}` came after the call had ended, and was ignored.")
         self._last_heard = asyncio.get_running_loop().time()
@@ -213,7 +213,7 @@ class LiveCall:
             if event.speaker == "caller":
                 self.conversation.partial(self.conversation.next_turn, event.text, self._open_turn(event.name))
         elif event.speaker == "caller":
-            now_ms = self._ears.now_ms if self._ears else 0
+            now_ms = self._detector.now_ms if self._detector else 0
             self._caller_said(replace(said, name=event.name, start_ms=min(self._turn_from_ms, now_ms), end_ms=now_ms))
             self._turn_from_ms = now_ms
         elif self.recognition:
@@ -222,7 +222,7 @@ class LiveCall:
             self._agent_said(said)
 
     def _open_turn(self, name: str | None = None) -> Sound:
-        now_ms = self._ears.now_ms if self._ears else 0
+        now_ms = self._detector.now_ms if self._detector else 0
         return self._around.sound(min(self._turn_from_ms, now_ms), now_ms, name)
 
     def _caller_said(self, said: Said) -> None:

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from earmark.engine.activity import Happening
+from earmark.engine.live.audio.sound import Sound
 from earmark.engine.live.primer_log import PrimerLog
 from earmark.engine.live.primers import Primed, Primers
 from earmark.engine.live.reactions import Reactions
 from earmark.engine.live.recorder import Outcome, Recorder, Said
-from earmark.engine.live.sound import Sound
-from earmark.engine.live.spans import Spans
 from earmark.engine.live.steps import Steps
-from earmark.engine.services import Services
+from earmark.engine.live.telemetry.spans import Spans
+from earmark.engine.resources.activity import Happening
+from earmark.engine.resources.services import Services
 from earmark.errors import EarmarkError
-from earmark.store.journal import CallErasedError, OpenCall
+from earmark.store.calls.journal import CallErasedError, OpenCall
 from earmark.wire import live
 from earmark.wire.base import Prosody
 from earmark_pipelines.persona.arcs import state_of

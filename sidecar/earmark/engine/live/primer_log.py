@@ -6,12 +6,12 @@ from collections import deque
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from earmark.engine.activity import Happening
 from earmark.engine.live.primers import Primed
-from earmark.engine.services import Services
-from earmark.engine.threads import spawn
-from earmark.store.callers import Caller, new_id
-from earmark.store.journal import OpenCall
+from earmark.engine.resources.activity import Happening
+from earmark.engine.resources.services import Services
+from earmark.engine.resources.threads import spawn
+from earmark.store.calls.journal import OpenCall
+from earmark.store.ledger.callers import Caller, new_id
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.recall.accounts import account_of
 from earmark_pipelines.sent_primers import Occasion, SentPrimer

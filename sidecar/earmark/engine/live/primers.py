@@ -9,17 +9,17 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
-from earmark.engine import views
-from earmark.engine.live.sound import Sound
-from earmark.engine.services import Services
-from earmark.engine.threads import spawn
-from earmark.store.callers import Caller
-from earmark.store.journal import OpenCall
+from earmark.engine.answers import views
+from earmark.engine.live.audio.sound import Sound
+from earmark.engine.resources.services import Services
+from earmark.engine.resources.threads import spawn
+from earmark.store.calls.journal import OpenCall
+from earmark.store.ledger.callers import Caller
 from earmark.wire.live import PrimerEvent
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.ports import Vector
 from earmark_pipelines.recall.primer import Primer, opening_primer, primer_for
-from earmark_pipelines.recall.query import Query
+from earmark_pipelines.recall.search.query import Query
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

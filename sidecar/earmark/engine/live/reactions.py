@@ -4,10 +4,10 @@ import logging
 from collections import deque
 from datetime import UTC, datetime, timedelta
 
-from earmark.engine.feedback import Verdict, take_feedback
-from earmark.engine.services import Services
+from earmark.engine.resources.services import Services
+from earmark.engine.upkeep.feedback import Verdict, take_feedback
 from earmark.errors import EarmarkError
-from earmark.store.journal import OpenCall
+from earmark.store.calls.journal import OpenCall
 from earmark.wire import live
 from earmark_pipelines.lessons import corrects, repeats
 from earmark_pipelines.recall.primer import Primer

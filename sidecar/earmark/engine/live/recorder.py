@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from earmark.engine.activity import Happening
-from earmark.engine.live.sound import Heard, Sound
-from earmark.engine.services import Services
-from earmark.store.callers import Caller, new_id
-from earmark.store.journal import CallErasedError, OpenCall
+from earmark.engine.live.audio.sound import Heard, Sound
+from earmark.engine.resources.activity import Happening
+from earmark.engine.resources.services import Services
+from earmark.store.calls.journal import CallErasedError, OpenCall
+from earmark.store.ledger.callers import Caller, new_id
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission, Audit, Honoured
 from earmark_pipelines.intake.so_far import SoFar, Unkept

@@ -6,17 +6,17 @@ from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
-from earmark.engine import metrics
-from earmark.engine.activity import Happening
-from earmark.engine.after_call import AfterCall
-from earmark.engine.live import caller_id, door
+from earmark.engine.live import caller_id, capacity
 from earmark.engine.live.call import LiveCall
 from earmark.engine.live.listener import Listener
-from earmark.engine.live.meter import Meter
-from earmark.engine.services import Services
+from earmark.engine.live.telemetry.meter import Meter
+from earmark.engine.resources import metrics
+from earmark.engine.resources.activity import Happening
+from earmark.engine.resources.services import Services
+from earmark.engine.upkeep.after_call import AfterCall
 from earmark.errors import EarmarkError
-from earmark.store.callers import new_id
-from earmark.store.journal import OpenCall
+from earmark.store.calls.journal import OpenCall
+from earmark.store.ledger.callers import new_id
 from earmark.wire import live
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.records import Call
@@ -56,7 +56,7 @@ class Switchboard:
         services = self._services
         name, details = self._describe(tenant, start, await services.call_id(tenant, start.call_id or new_id()))
         key = (tenant, details.call_id)
-        door.check_speech(services, start, details.language)
+        capacity.check_speech(services, start, details.language)
         self.check_open()
         async with self._alone_with(key):
             earlier = self._calls.get(key)  # its socket has died without a word
@@ -65,11 +65,13 @@ class Switchboard:
             if earlier:
                 await earlier.end("replaced")
             reopening = await services.threads.read(services.store.open_calls.was_cut_off, self._digest(key))
-            door.check_room(services, start, len(self._calls), reopening=reopening)
+            capacity.check_room(services, start, len(self._calls), reopening=reopening)
             try:
                 opened = await self._open(key, name, details)
                 self.check_open()
-                door.check_room(services, start, len(self._calls), reopening=True)  # others may have come in meanwhile
+                capacity.check_room(
+                    services, start, len(self._calls), reopening=True
+                )  # others may have come in meanwhile
                 call = self._calls[key] = LiveCall(services, tenant, start, opened, self._ended, self._after_last_call)
             except BaseException:
                 await services.peers.release(self._digest(key))

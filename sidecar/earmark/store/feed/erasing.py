@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, insert, select, update
 
-from earmark.store.callers import Caller, Callers, new_id
-from earmark.store.schema import events, feeds, told
-from earmark.store.vault import Seal, Vault
+from earmark.store.keys.vault import Seal, Vault
+from earmark.store.ledger.callers import Caller, Callers, new_id
+from earmark.store.ledger.schema import events, feeds, told
 
 
 def feed_seal(vault: Vault, tenant: str) -> Seal:

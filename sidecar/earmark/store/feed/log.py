@@ -12,12 +12,12 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 
 from earmark.errors import EarmarkError
 from earmark.settings import Feed
-from earmark.store import audit
-from earmark.store.callers import Callers, new_id
-from earmark.store.database import Database
 from earmark.store.feed.erasing import feed_seal
-from earmark.store.schema import callers, events, feeds, webhooks
-from earmark.store.vault import Vault
+from earmark.store.keys.vault import Vault
+from earmark.store.ledger.callers import Callers, new_id
+from earmark.store.ledger.database import Database
+from earmark.store.ledger.schema import callers, events, feeds, webhooks
+from earmark.store.privacy import audit
 from earmark.wire.feed import CONTENT_FIELDS, Change
 from earmark_pipelines.consent import Refused
 

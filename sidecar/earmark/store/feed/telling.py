@@ -11,13 +11,13 @@ import orjson
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, insert, select, update
 
-from earmark.store.callers import Caller, new_id
+from earmark.store.calls.live_calls import is_live
 from earmark.store.feed.erasing import feed_seal, new_told_row
 from earmark.store.feed.log import DAY_S, HEAD_CODEC, FeedState, Head, place_of, state_of
-from earmark.store.live_calls import is_live
-from earmark.store.schema import callers, calls, events, feeds, told
+from earmark.store.keys.vault import Seal
+from earmark.store.ledger.callers import Caller, new_id
+from earmark.store.ledger.schema import callers, calls, events, feeds, told
 from earmark.store.store import Store
-from earmark.store.vault import Seal
 from earmark_pipelines.claims import Claim
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.records import Turn

@@ -10,13 +10,13 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from earmark.errors import EarmarkError
-from earmark.store import audit
-from earmark.store.callers import new_id
-from earmark.store.database import Database
 from earmark.store.feed.erasing import feed_seal
 from earmark.store.feed.log import EventLog, Page, running, start_feed, state_of
-from earmark.store.schema import webhooks
-from earmark.store.vault import Vault
+from earmark.store.keys.vault import Vault
+from earmark.store.ledger.callers import new_id
+from earmark.store.ledger.database import Database
+from earmark.store.ledger.schema import webhooks
+from earmark.store.privacy import audit
 
 MOST_WEBHOOKS = 20  # for each tenant
 OLD_SECRET_S = 24 * 3600

@@ -1,0 +1,1 @@
+"""How one call's turns open, move and close matters."""

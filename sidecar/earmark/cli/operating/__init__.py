@@ -1,0 +1,1 @@
+"""Commands for whoever runs a sidecar: serving, checking, backups, keys and corrections."""

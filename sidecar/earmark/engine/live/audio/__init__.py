@@ -1,0 +1,1 @@
+"""A live call's sound: voice detection, recognition and prosody."""

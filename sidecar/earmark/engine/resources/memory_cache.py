@@ -1,0 +1,93 @@
+"""Reads callers' memories through a cache that is bounded in bytes. Everything here blocks."""
+
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from cachetools import LRUCache, TTLCache
+
+from earmark.engine.resources.policies import Policies
+from earmark.store.index.embedded import IndexUnavailableError
+from earmark.store.index.points import COLLECTIONS, VIEWS
+from earmark.store.ledger.callers import Caller
+from earmark.store.store import Store
+from earmark_pipelines.ports import Embedder
+from earmark_pipelines.recall.search.channels import Posterior
+from earmark_pipelines.recall.search.query import Query, last_words
+from earmark_pipelines.recall.working_set import WorkingSet
+
+NEAREST = 24  # from each collection
+# Qdrant reads every vector of a caller to find the nearest. Past this many episodes, the working set's sketches do it.
+LONG_HISTORY = 2000
+LEARNED_STALE_S = 5  # another sidecar may have had feedback
+
+
+@dataclass(slots=True)
+class _Cached:
+    memory: WorkingSet
+    generation: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Memories:
+    def __init__(self, store: Store, embedder: Embedder, policies: Policies, cache_bytes: int) -> None:
+        self._store = store
+        self._embedder = embedder
+        self._policies = policies
+        self._cache: LRUCache[str, _Cached] = LRUCache(cache_bytes, lambda cached: cached.memory.size_bytes)
+        self._learned: TTLCache[str, Posterior] = TTLCache(10_000, LEARNED_STALE_S)
+        self._cache_lock = threading.Lock()
+
+    @contextmanager
+    def of(self, caller: Caller) -> Iterator[WorkingSet]:
+        """At least as new as `caller.generation`, and this thread's alone until the block ends."""
+        relations = self._policies.of(caller.tenant).relations
+        with self._cache_lock:
+            cached = self._cache.get(caller.id) or _Cached(WorkingSet(relations))
+        with cached.lock:
+            if cached.generation < caller.generation:
+                changes = self._store.changes(caller.id, cached.generation)
+                if changes.whole:
+                    cached.memory = WorkingSet(relations)
+                cached.memory.update(changes.entries, changes.imported, changes.notes)
+                cached.generation = changes.generation
+                self.evict(caller.id)
+                with self._cache_lock, suppress(ValueError):  # larger than the whole cache
+                    self._cache[caller.id] = cached
+            cached.memory.now = datetime.now(UTC)
+            yield cached.memory
+
+    def evict(self, caller_id: str) -> None:
+        with self._cache_lock:
+            self._cache.pop(caller_id, None)
+
+    def fetch(self, caller: Caller, text: str, nearest: int = NEAREST) -> Query:
+        """Embeds the text and asks both collections for candidates."""
+        text = last_words(text)
+        vector = self._embedder.embed([text])[0]
+        mood = self._policies.moods.read(text, vector, self._embedder)
+        weights = self.learned(caller.tenant).sample(zlib.crc32(text.encode()))
+        query = Query(text=text, vector=vector, mood=mood, weights=weights)
+        with self._cache_lock:
+            cached = self._cache.get(caller.id)
+        if cached and len(cached.memory.episodes) > LONG_HISTORY:
+            return query
+        view = query.view
+        searches = [*((name, None) for name in COLLECTIONS), *((name, view) for name in VIEWS if view in VIEWS[name])]
+        try:
+            found = [self._store.nearest(caller, n, vector, nearest, v) for n, v in searches]
+        except IndexUnavailableError:
+            return query  # the sketches do its work
+        return replace(query, proposed=frozenset().union(*found))
+
+    def learned(self, tenant: str, *, afresh: bool = False) -> Posterior:
+        with self._cache_lock:
+            known = None if afresh else self._learned.get(tenant)
+        if known is None:
+            known = self._store.learning.learned(tenant)
+            with self._cache_lock:
+                self._learned[tenant] = known
+        return known
