@@ -27,8 +27,8 @@ for operation in (doctor.doctor, backup.backup, backup.restore, admin.reindex, f
     app.command(rich_help_panel="Operating")(operation)
 app.add_typer(feed.app, name="feed", rich_help_panel="Managing memory")
 app.add_typer(feed.webhooks, name="webhooks", rich_help_panel="Managing memory")
-for command in (mcp.mcp, openapi.openapi):
-    app.command(rich_help_panel="For other programs")(command)
+for interface in (mcp.mcp, openapi.openapi):
+    app.command(rich_help_panel="For other programs")(interface)
 app.add_typer(keys.app, name="keys", rich_help_panel="Operating")
 app.add_typer(admin.app, name="admin", rich_help_panel="Operating")
 
