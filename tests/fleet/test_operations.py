@@ -18,12 +18,12 @@ from fastapi import FastAPI
 from prometheus_client.parser import text_string_to_metric_families
 
 from earmark import EarmarkError
-from earmark.engine.live.capacity import check_room
+from earmark.engine.live.capacity import Capacity
 from earmark.engine.resources import speech_scheduler
 from earmark.engine.resources.speech_scheduler import SpeechScheduler
 from earmark.server.logs import CallerFreeFormatter
 from earmark.server.routes import probe_routes
-from earmark.settings import Limits, Settings
+from earmark.settings import Limits
 from earmark.wire import live
 from earmark_models.speech import Transcript, Utterance
 from support.postgres import eventually
@@ -40,20 +40,20 @@ async def test_a_backlog_holds_after_call_work_and_then_new_audio_calls_but_no_t
     monkeypatch.setattr(speech_scheduler, "BACKLOG_OVER_S", 3600)
     release, heard = threading.Event(), []
     speech = SpeechScheduler(SimpleNamespace(transcribe=lambda *_: release.wait() and Transcript("words")), lanes=1)
-    services = SimpleNamespace(settings=Settings(limits=Limits(backlog_s=0.2)), speech=speech)
+    capacity = Capacity(Limits(backlog_s=0.2), speech)
     audio = live.Start(caller="ada", audio=pcm_format(8000))
     speech.calls = 3
-    check_room(services, audio, 3, reopening=False)
+    capacity.check_room(audio, 3, reopening=False)
     for _ in range(3):
         speech.submit(Utterance(np.zeros(1), "en"), "final", heard.append)
     try:
         await asyncio.sleep(0.25)
         after_call = asyncio.create_task(speech.caught_up())
         with pytest.raises(EarmarkError, match=r"s behind, which is over limits\.backlog_s") as refused:
-            check_room(services, audio, 3, reopening=False)
+            capacity.check_room(audio, 3, reopening=False)
         assert (refused.value.code, refused.value.status) == ("overloaded", 503)
-        check_room(services, audio, 3, reopening=True)
-        check_room(services, audio.model_copy(update={"transcripts": "host"}), 3, reopening=False)
+        capacity.check_room(audio, 3, reopening=True)
+        capacity.check_room(audio.model_copy(update={"transcripts": "host"}), 3, reopening=False)
     finally:
         release.set()
     while not speech.idle:
@@ -62,7 +62,7 @@ async def test_a_backlog_holds_after_call_work_and_then_new_audio_calls_but_no_t
     assert not after_call.done()  # one quiet moment is not the end of it
     speech.calls = 0
     await after_call
-    check_room(services, audio, 0, reopening=False)
+    capacity.check_room(audio, 0, reopening=False)
     speech.close()
 
 
@@ -100,9 +100,9 @@ def test_metrics_count_a_spoken_turn_and_name_nobody(sidecar, caller):
 async def test_metrics_are_given_while_the_ledger_does_not_answer(monkeypatch):
     monkeypatch.setattr(probe_routes, "LEDGER_S", 0)
     threads = SimpleNamespace(bulk=lambda _: asyncio.Future())
-    services = SimpleNamespace(speech=None, threads=threads, store=SimpleNamespace(queue_depths=None))
+    engine = SimpleNamespace(speech=None, threads=threads, store=SimpleNamespace(queue_depths=None))
     app = FastAPI()
-    app.include_router(probe_routes.probes(lambda: SimpleNamespace(services=services)))
+    app.include_router(probe_routes.probes(lambda: engine))
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as http:
         assert "earmark_turns_total" in (await http.get("http://sidecar/metrics")).text
 

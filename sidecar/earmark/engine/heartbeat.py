@@ -4,10 +4,14 @@ import asyncio
 import logging
 import time
 
-from earmark.engine.engine import Engine
+from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.resources import metrics
+from earmark.engine.resources.memory_cache import Memories
+from earmark.engine.resources.peers import Peers
+from earmark.engine.upkeep.after_call import AfterCall
 from earmark.errors import EarmarkError
 from earmark.store.fleet.membership import Membership, News
+from earmark.store.keys.api_keys import ApiKeys
 
 log = logging.getLogger(__name__)
 BEAT_S = 0.25
@@ -15,13 +19,25 @@ SILENT = "No heartbeat was answered within fleet.lease_s. PostgreSQL, the networ
 
 
 class Heartbeat:
-    def __init__(self, engine: Engine, membership: Membership, url: str) -> None:
-        self._engine = engine
-        self._services = engine.services
-        self._peers = engine.services.peers
+    def __init__(
+        self,
+        membership: Membership,
+        url: str,
+        lease_s: float,
+        peers: Peers,
+        api_keys: ApiKeys,
+        memories: Memories,
+        calls: Switchboard,
+        after_call: AfterCall,
+    ) -> None:
         self._membership = membership
         self._url = url
-        self._lease_s = engine.services.settings.fleet.lease_s
+        self._lease_s = lease_s
+        self._peers = peers
+        self._api_keys = api_keys
+        self._memories = memories
+        self._calls = calls
+        self._after_call = after_call
         self._keys_read_at = 0.0
         self._lapse: asyncio.TimerHandle | None = None  # for a beat that neither fails nor returns
 
@@ -40,24 +56,24 @@ class Heartbeat:
         began = time.monotonic()
         news = await self._peers.thread(self._membership.beat, self._url)
         returning = news.joined or not self._peers.in_touch  # then anything may have been missed
-        self._engine.calls.lost(news.lost, "dropped" if returning else "replaced")
+        self._calls.lost(news.lost, "dropped" if returning else "replaced")
         # Now and then too, since a sidecar can die between changing a key and telling of it.
         if returning or news.notices or began > self._keys_read_at + self._lease_s:
-            await self._peers.thread(self._services.store.api_keys.reload)
+            await self._peers.thread(self._api_keys.reload)
             self._keys_read_at = began
         if returning:
-            self._engine.calls.drop_drafts()
+            self._calls.drop_drafts()
         await self._heed(news)
         self._stay_in_touch(began + self._lease_s)
         if news.deaths:
-            self._engine.after_call.wake()
+            self._after_call.wake()
 
     def _stay_in_touch(self, until: float) -> None:
         if (left_s := until - time.monotonic()) <= 0:
             return
         if not self._peers.in_touch:
             log.info("In the fleet, as %s", self._url)
-            self._engine.after_call.wake()
+            self._after_call.wake()
         self._peers.in_touch_until = until
         metrics.UP.labels("postgres").set(1)
         self._cancel_lapse()
@@ -70,7 +86,7 @@ class Heartbeat:
             log.error("Out of touch with the fleet. Requests are refused until that ends.", exc_info=error)
         self._peers.in_touch_until = 0
         metrics.UP.labels("postgres").set(0)
-        self._engine.calls.drop_drafts()  # the others no longer wait for this sidecar before they acknowledge a forget
+        self._calls.drop_drafts()  # the others no longer wait for this sidecar before they acknowledge a forget
 
     def _cancel_lapse(self) -> None:
         if self._lapse:
@@ -78,11 +94,11 @@ class Heartbeat:
 
     async def _heed(self, news: News) -> None:
         for notice in news.notices:
-            self._engine.calls.drop_drafts(notice.tenant)
+            self._calls.drop_drafts(notice.tenant)
             if notice.caller:
-                self._services.memories.evict(notice.caller)
+                self._memories.evict(notice.caller)
             if notice.tenant_erased:
-                for call in self._engine.calls.of_tenant(notice.tenant):
+                for call in self._calls.of_tenant(notice.tenant):
                     call.end("ended")
         if news.notices:
             await self._peers.thread(self._membership.acknowledge, [notice.id for notice in news.notices])

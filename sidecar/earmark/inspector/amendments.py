@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from earmark.engine.engine import Engine
 from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
 from earmark.errors import EarmarkError
 from earmark.inspector.shapes import Amend, Amended
 from earmark.store.ledger.callers import new_id
@@ -25,20 +25,20 @@ STATES: dict[str, State] = {
 }
 
 
-async def amend(services: Services, tenant: str, request: Amend) -> Amended:
+async def amend(engine: Engine, tenant: str, request: Amend) -> Amended:
     # Read on the writer's thread too, so that a forget can't come between the reading and the writing.
-    thread = services.threads.bulk if request.dry_run else services.threads.write
-    caller_id, amended = await thread(_amend, services, tenant, request)
+    thread = engine.threads.bulk if request.dry_run else engine.threads.write
+    caller_id, amended = await thread(_amend, engine, tenant, request)
     if not request.dry_run:
-        services.activity.publish(Happening("remembered", tenant, caller_id))
+        engine.activity.publish(Happening("remembered", tenant, caller_id))
     return amended
 
 
-def _amend(services: Services, tenant: str, request: Amend) -> tuple[str, Amended]:
-    caller, policy = services.store.caller_named(tenant, request.caller), services.policies.of(tenant)
+def _amend(engine: Engine, tenant: str, request: Amend) -> tuple[str, Amended]:
+    caller, policy = engine.store.caller_named(tenant, request.caller), engine.policies.of(tenant)
     if caller is None:
         raise EarmarkError("not_found", "Nothing is remembered of that caller.", 404)
-    with services.memories.of(caller) as memory:
+    with engine.memories.of(caller) as memory:
         believed, known = memory.graph().beliefs, list(memory.claims)
         target = _target(believed, request)
         # A call's own clock may run ahead of the server's.
@@ -57,7 +57,7 @@ def _amend(services: Services, tenant: str, request: Amend) -> tuple[str, Amende
         claims.append(replace(successor, position=1))
     if not request.dry_run:
         no_call = Call(call_id=record_id, started_at=at)
-        services.store.journal.add_finished(tenant, request.caller, no_call, Admission(imported=claims))
+        engine.store.journal.add_finished(tenant, request.caller, no_call, Admission(imported=claims))
     return caller.id, Amended(changed=_changes(believed, beliefs([*known, *claims], policy.relations, now=now)))
 
 

@@ -60,7 +60,7 @@ async def compare(engine: Engine, access: Access, asked: Compare) -> AsyncGenera
     """Events of the kind `progress`, and then one `result`."""
     if access.scope != "admin":
         raise EarmarkError("forbidden", "An agent key cannot run the comparison. Use an admin key.", 403)
-    llm, bulk, tenant = engine.services.llm, engine.services.threads.bulk, access.tenant
+    llm, bulk, tenant = engine.llm, engine.threads.bulk, access.tenant
     given = "locomo" in asked.model_fields_set
     stories = await bulk(locomo_stories, asked.locomo) if given else [built_in_story(STORY_TOLD_AT)]
     tallies: defaultdict[str, Tally] = defaultdict(Tally)
@@ -73,7 +73,7 @@ async def compare(engine: Engine, access: Access, asked: Compare) -> AsyncGenera
             for call in story.calls:
                 yield _progress("Storing calls", stored, calls)
                 request = verbs.Remember(caller=caller, turns=call.turns, started_at=call.started_at, wait=True)
-                await engine.verbs.remember(tenant, request)
+                await engine.rememberer.remember(tenant, request)
                 stored += 1
             await _check_stored(engine, tenant, caller)
             ways = await contenders.baselines(engine, tenant, story)

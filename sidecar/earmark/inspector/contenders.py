@@ -26,7 +26,7 @@ Contender = Callable[[str], Awaitable[Shown]]
 
 async def baselines(engine: Engine, tenant: str, story: Story) -> dict[str, Contender]:
     """Both see each turn's date and speaker, and the search uses Earmark's own embedding model."""
-    embedder, bulk = engine.services.policies.of(tenant).intake.embedder, engine.services.threads.bulk
+    embedder, bulk = engine.policies.of(tenant).intake.embedder, engine.threads.bulk
     turns = [(call.started_at, turn) for call in story.calls for turn in call.turns]
     lines = [f"{when:%Y-%m-%d} {turn.name or turn.speaker}: {turn.text}" for when, turn in turns]
     ids = [turn.id for _, turn in turns]

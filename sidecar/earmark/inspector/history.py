@@ -2,10 +2,9 @@
 
 from datetime import UTC, datetime
 
-from earmark.engine.answers import explaining, recalling
+from earmark.engine.answers import explaining
 from earmark.engine.engine import Engine
 from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
 from earmark.errors import EarmarkError
 from earmark.inspector import shapes
 from earmark.store.keys.api_keys import Access
@@ -17,13 +16,13 @@ from earmark_pipelines.recall.wording.quoting import estimate_tokens
 from earmark_pipelines.sent_primers import SentPrimer
 
 
-def primed_calls(services: Services, tenant: str, asked: shapes.AskHistory) -> shapes.History:
+def primed_calls(engine: Engine, tenant: str, asked: shapes.AskHistory) -> shapes.History:
     """The calls that had primers by then, the latest first, and all of the chosen one."""
-    store = services.store
+    store = engine.store
     if (caller := store.caller_named(tenant, asked.caller)) is None:
         return shapes.History(calls=[], chosen=None)
     counts = store.primers.counts(caller)
-    with services.memories.of(caller) as memory:
+    with engine.memories.of(caller) as memory:
         primed = {turn.call_id for turn in memory.turns.values() if turn.considered or turn.recalled}
     calls = [
         shapes.PrimedCall(call_id=call.call_id, started_at=call.started_at, shadow=call.shadow)
@@ -32,13 +31,12 @@ def primed_calls(services: Services, tenant: str, asked: shapes.AskHistory) -> s
         if _by(call.started_at, asked.at)
     ]
     chosen = next((call for call in calls if call.call_id == asked.call_id), calls[0] if calls else None)
-    return shapes.History(calls=calls, chosen=_told(services, caller, chosen.call_id, asked.at) if chosen else None)
+    return shapes.History(calls=calls, chosen=_told(engine, caller, chosen.call_id, asked.at) if chosen else None)
 
 
 async def so_far(engine: Engine, access: Access, asked: shapes.AskSoFar) -> shapes.Told:
     """For someone who joins a call. It may just have ended, and then the caller's name leads to it."""
-    services = engine.services
-    store, read = services.store, services.threads.read
+    store, read = engine.store, engine.threads.read
     if asked.caller:
         caller = await read(store.caller_named, access.tenant, asked.caller)
     elif access.scope != "admin":
@@ -48,21 +46,21 @@ async def so_far(engine: Engine, access: Access, asked: shapes.AskSoFar) -> shap
         caller = await read(store.caller_of, call.row) if call else None
     if caller is None:
         return shapes.Told(call_id=asked.call_id, turns=[], primers=[])
-    return await services.threads.bulk(_told, services, caller, asked.call_id, None)
+    return await engine.threads.bulk(_told, engine, caller, asked.call_id, None)
 
 
-async def try_query(services: Services, tenant: str, asked: Recall) -> shapes.Tried:
-    caller, primer = await recalling.recall(services, tenant, asked)
+async def try_query(engine: Engine, tenant: str, asked: Recall) -> shapes.Tried:
+    caller, primer = await engine.recaller.recall(tenant, asked)
     if caller:
-        services.activity.publish(Happening("recalled", tenant, caller.id, memory_ids=tuple(primer.used)))
-    lines, candidates = await services.threads.bulk(account_of, primer, Refused.NOTHING)
+        engine.activity.publish(Happening("recalled", tenant, caller.id, memory_ids=tuple(primer.used)))
+    lines, candidates = await engine.threads.bulk(account_of, primer, Refused.NOTHING)
     made = SentPrimer(id=new_id(), at=datetime.now(UTC), occasion="asked", lines=lines, candidates=candidates)
     return shapes.Tried(primer=explaining.explained(made, None), tokens=estimate_tokens(primer.text))
 
 
-def _told(services: Services, caller: Caller, call_id: str, at: datetime | None) -> shapes.Told:
-    primers = explaining.primers_of_call(services.store, caller, call_id)
-    with services.memories.of(caller) as memory:
+def _told(engine: Engine, caller: Caller, call_id: str, at: datetime | None) -> shapes.Told:
+    primers = explaining.primers_of_call(engine.store, caller, call_id)
+    with engine.memories.of(caller) as memory:
         turns = [
             shapes.CallerTurn(number=turn.number, text=turn.text, primed=bool(turn.considered or turn.recalled))
             for turn in memory.transcripts.of_call.get(call_id, ())

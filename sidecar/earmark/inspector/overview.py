@@ -8,8 +8,8 @@ from earmark.store.ledger.directory import name_on_call
 
 async def overview(engine: Engine, access: Access, chosen: str | None) -> Overview:
     """The chosen caller's calls bear that very spelling of their name."""
-    services, admin = engine.services, access.scope == "admin"
-    store, calls = services.store, engine.calls.of_tenant(access.tenant)
+    admin = access.scope == "admin"
+    store, calls = engine.store, engine.calls.of_tenant(access.tenant)
 
     def look_up() -> tuple[bool, list[CallInProgress]]:
         known = bool(chosen and store.caller_named(access.tenant, chosen))
@@ -22,13 +22,13 @@ async def overview(engine: Engine, access: Access, chosen: str | None) -> Overvi
                 listed.append(CallInProgress(**ids, caller=chosen if is_own else name, shadow=call.shadow))
         return known, listed
 
-    known, listed = await services.threads.bulk(look_up)
+    known, listed = await engine.threads.bulk(look_up)
     return Overview(
         tenant=access.tenant,
         admin=admin,
-        speech=services.speech is not None,
-        llm=services.llm is not None,
-        body_mb=services.settings.limits.body_mb,
+        speech=engine.speech is not None,
+        llm=engine.llm is not None,
+        body_mb=engine.settings.limits.body_mb,
         known=known,
         calls=listed,
     )

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
+from earmark.engine.engine import Engine
 from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
 from earmark.store.keys.api_keys import Access
 
 MOST_WAITING = 1000
@@ -13,7 +13,7 @@ OF_THE_TENANT = ("call_started", "identified", "call_ended")
 CHECK_KEY_EVERY_S = 1
 
 
-async def watch(services: Services, access: Access, name: str | None) -> AsyncGenerator[dict[str, object]]:
+async def watch(engine: Engine, access: Access, name: str | None) -> AsyncGenerator[dict[str, object]]:
     """It ends when the key is revoked or rotated."""
     waiting: asyncio.Queue[Happening] = asyncio.Queue(MOST_WAITING)
 
@@ -23,7 +23,7 @@ async def watch(services: Services, access: Access, name: str | None) -> AsyncGe
                 waiting.put_nowait(happening)
 
     async def look_up() -> str | None:
-        caller = await services.threads.read(services.store.caller_named, access.tenant, name) if name else None
+        caller = await engine.threads.read(engine.store.caller_named, access.tenant, name) if name else None
         return caller.id if caller else None
 
     async def next_while_key_holds() -> Happening | None:
@@ -31,12 +31,12 @@ async def watch(services: Services, access: Access, name: str | None) -> AsyncGe
             happening = None
             with suppress(TimeoutError):
                 happening = await asyncio.wait_for(waiting.get(), CHECK_KEY_EVERY_S)
-            if access not in services.store.api_keys.every():
+            if access not in engine.store.api_keys.every():
                 return None
             if happening:
                 return happening
 
-    with services.activity.watched_by(keep):
+    with engine.activity.watched_by(keep):
         caller_id = await look_up()
         yield {"kind": "watching"}
         while happening := await next_while_key_holds():

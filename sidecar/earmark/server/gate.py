@@ -48,7 +48,7 @@ class Gate:
                 "not_ready", "The sidecar is starting or stopping. Wait for /healthz to answer 200.", 503
             )
         scheme, _, key = Headers(scope=scope).get("authorization", "").partition(" ")
-        access = engine.services.store.api_keys.check(key.strip())
+        access = engine.store.api_keys.check(key.strip())
         if scheme.lower() != "bearer" or access is None:
             message = "Send `Authorization: Bearer KEY`. It is EARMARK_API_KEY, or `earmark doctor` says where."
             raise EarmarkError("unauthorized", message, 401)

@@ -17,10 +17,9 @@ import uvloop
 from starlette.types import ASGIApp
 
 from earmark.engine.engine import Engine
-from earmark.engine.heartbeat import Heartbeat
+from earmark.engine.loading import load
 from earmark.engine.resources import metrics
 from earmark.engine.resources.peers import out_of_touch
-from earmark.engine.resources.services import Services
 from earmark.errors import EarmarkError
 from earmark.server.app import create_app
 from earmark.server.heads import BoundedHeads
@@ -84,7 +83,7 @@ class Sidecar(uvicorn.Server):
         await super().shutdown(sockets)
 
     def _serving(self) -> Engine | None:
-        if self._engine and not self._engine.services.peers.in_touch:
+        if self._engine and not self._engine.peers.in_touch:
             raise out_of_touch()
         return self._engine
 
@@ -104,7 +103,7 @@ class Sidecar(uvicorn.Server):
         self._chores.append(asyncio.create_task(metrics.watch_loop_lag()))
         engine = None
         try:
-            engine = Engine(await asyncio.to_thread(Services.load, self._settings, folder))
+            engine = Engine(self._settings, await asyncio.to_thread(load, self._settings, folder))
             await self._join_fleet(engine, _url(socket.gethostname() if host in LOOPBACK_FOR_ANY else host, port))
             sys.setswitchinterval(SWITCH_EVERY_S)
             gc.freeze()  # or each full collection would stall a turn to walk through the libraries' objects
@@ -113,7 +112,7 @@ class Sidecar(uvicorn.Server):
                 "Ready on %s, with data in %s", url, "PostgreSQL" if self._settings.fleet.postgres_url else folder.path
             )
             self.ready.set_result(url)
-            with engine.services.activity.watched_by(lambda happening: metrics.HAPPENINGS.labels(happening.kind).inc()):
+            with engine.activity.watched_by(lambda happening: metrics.HAPPENINGS.labels(happening.kind).inc()):
                 await serving
         finally:
             self.should_exit = True
@@ -124,10 +123,10 @@ class Sidecar(uvicorn.Server):
                 await engine.close()
 
     async def _join_fleet(self, engine: Engine, listening_at: str) -> None:
-        if membership := engine.services.store.membership:
-            if (unused := engine.services.store.folder.ledger).exists():
+        if membership := engine.store.membership:
+            if (unused := engine.store.folder.ledger).exists():
                 log.warning("The fleet does not use %s. Move it with `earmark move-to-fleet`, or delete it.", unused)
-            heartbeat = Heartbeat(engine, membership, str(self._settings.fleet.own_url or listening_at).rstrip("/"))
+            heartbeat = engine.heartbeat(membership, str(self._settings.fleet.own_url or listening_at).rstrip("/"))
             await heartbeat.beat()
             self._chores.append(asyncio.create_task(heartbeat.keep_up()))
 

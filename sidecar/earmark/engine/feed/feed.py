@@ -15,12 +15,17 @@ from earmark.engine.feed import news
 from earmark.engine.feed.receiver import allowed_addresses
 from earmark.engine.feed.sending import Sender
 from earmark.engine.resources import metrics
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.background import Background
+from earmark.engine.resources.peers import Peers
+from earmark.engine.resources.policies import Policies
+from earmark.engine.resources.speech_scheduler import YieldToCalls
 from earmark.engine.resources.threads import Pool
+from earmark.settings import Feed
 from earmark.store.feed.log import MISSED, EventLog, FeedState, running, state_of
 from earmark.store.feed.telling import Telling
 from earmark.store.feed.webhooks import Webhook, Webhooks
 from earmark.store.keys.api_keys import Access
+from earmark.store.store import Store
 from earmark.wire import feed as wire
 
 log = logging.getLogger(__name__)
@@ -30,17 +35,30 @@ NOTE_READER_S = 60
 
 
 class ChangeFeed:
-    def __init__(self, services: Services, live_calls: Callable[[], list[str]]) -> None:
-        store, self._settings = services.store, services.settings.feed
-        self._services = services
-        self._database = store.database
-        self._write = services.threads.write
+    def __init__(
+        self,
+        settings: Feed,
+        store: Store,
+        write: Pool,
+        policies: Policies,
+        peers: Peers,
+        background: Background,
+        live_calls: Callable[[], list[str]],
+        yield_to_calls: YieldToCalls,
+    ) -> None:
+        self._settings = settings
+        self._write = write
+        self._policies = policies
+        self._peers = peers
+        self._background = background
         self._live_calls = live_calls
+        self._yield_to_calls = yield_to_calls
+        self._database = store.database
         self._thread = Pool("feed", 1, gives_way=True)
         self._log = EventLog(store.database, store.vault, store.callers, self._settings)
         self._telling = Telling(store, self._settings.most_events)
         self._webhooks = Webhooks(store.database, store.vault, self._log)
-        self._sender = Sender(services, self._webhooks, self._thread)
+        self._sender = Sender(settings, self._webhooks, self._thread, write, peers, yield_to_calls)
         self._full: set[str] = set()
         self._woken = asyncio.Event()
         self._task = asyncio.create_task(self._keep_up())
@@ -114,7 +132,7 @@ class ChangeFeed:
         while True:
             self._woken.clear()
             try:
-                wait_s = await self._go_round() if self._services.peers.in_touch else LOOK_EVERY_S
+                wait_s = await self._go_round() if self._peers.in_touch else LOOK_EVERY_S
             except Exception:
                 log.exception("The change feed's work failed, and will be tried again.")
                 wait_s = RETRY_S
@@ -159,8 +177,8 @@ class ChangeFeed:
         drops = await self._thread(self._log.droppable, tenant)
         if not (drops or await self._thread(self._telling.is_due, tenant, self._live_calls())):
             return False
-        await self._services.yield_to_calls()
-        async with self._services.peers.attempt(f"feed:{tenant}") as ours:
+        await self._yield_to_calls()
+        async with self._peers.attempt(f"feed:{tenant}") as ours:
             if ours and drops:
                 for webhook_id in await self._write(self._log.drop_oldest, tenant):
                     log.error("Webhook %s is stopped until an admin resumes it. %s", webhook_id, MISSED)
@@ -170,9 +188,9 @@ class ChangeFeed:
 
     async def _tell(self, tenant: str) -> None:
         feed, jobs = await self._thread(self._telling.take, tenant, self._live_calls())
-        relations = self._services.policies.of(tenant).relations
+        relations = self._policies.of(tenant).relations
         folding = partial(news.of_each, [job.look for job in jobs], relations, datetime.now(UTC))
-        found = await self._services.background.run(folding) if jobs else []
+        found = await self._background.run(folding) if jobs else []
         for job, each in zip(jobs, found, strict=True):
             if each.failure:
                 log.error(

@@ -9,8 +9,10 @@ import httpx
 
 from earmark.engine.feed.receiver import NotDelivered, deliver
 from earmark.engine.resources import metrics
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.peers import Peers
+from earmark.engine.resources.speech_scheduler import YieldToCalls
 from earmark.engine.resources.threads import Pool
+from earmark.settings import Feed
 from earmark.store.feed.webhooks import Webhook, Webhooks
 from earmark.tls import trusting
 
@@ -21,11 +23,15 @@ NOTE_EVERY_S = 1  # so a crash repeats about this much, and a backlog does not c
 
 
 class Sender:
-    def __init__(self, services: Services, webhooks: Webhooks, thread: Pool) -> None:
-        self._services = services
+    def __init__(
+        self, settings: Feed, webhooks: Webhooks, thread: Pool, write: Pool, peers: Peers, yield_to_calls: YieldToCalls
+    ) -> None:
+        self._settings = settings
         self._webhooks = webhooks
         self._thread = thread
-        self._settings = services.settings.feed
+        self._write = write
+        self._peers = peers
+        self._yield_to_calls = yield_to_calls
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._tls = trusting(self._settings.ca_file)
 
@@ -42,7 +48,7 @@ class Sender:
     async def _send_unless_taken(self, webhook: Webhook) -> None:
         timeout = httpx.Timeout(None, connect=CONNECT_S)
         try:
-            async with self._services.peers.attempt(f"webhook:{webhook.id}") as ours:
+            async with self._peers.attempt(f"webhook:{webhook.id}") as ours:
                 if ours:
                     async with httpx.AsyncClient(verify=self._tls, timeout=timeout, trust_env=False) as http:
                         await self._send(http, webhook.tenant, webhook.id)
@@ -52,9 +58,9 @@ class Sender:
             del self._tasks[webhook.id]
 
     async def _send(self, http: httpx.AsyncClient, tenant: str, webhook_id: str) -> None:
-        write, done, noted_at = self._services.threads.write, 0, time.monotonic()
-        while self._services.peers.in_touch:
-            await self._services.yield_to_calls()
+        done, noted_at = 0, time.monotonic()
+        while self._peers.in_touch:
+            await self._yield_to_calls()
             if (found := await self._thread(self._webhooks.next_for, tenant, webhook_id, done)) is None:
                 return
             webhook, page = found
@@ -69,7 +75,7 @@ class Sender:
             done = page.end
             is_time = not page.changes or webhook.failures or time.monotonic() > noted_at + NOTE_EVERY_S
             if is_time and done > webhook.delivered:
-                await write(self._webhooks.delivered, webhook_id, done)
+                await self._write(self._webhooks.delivered, webhook_id, done)
                 noted_at = time.monotonic()
             if not page.changes:
                 return
@@ -80,7 +86,7 @@ class Sender:
             outcome = "is stopped until an admin resumes it" if failure.gone else "will be tried again"
             log.warning("Webhook %s failed, and %s. %s", webhook.id, outcome, failure.trouble)
         wait_s = None if failure.gone else wait_after(webhook.failures, failure.wait_s)
-        await self._services.threads.write(self._webhooks.failed, webhook.id, delivered, failure.trouble, wait_s)
+        await self._write(self._webhooks.failed, webhook.id, delivered, failure.trouble, wait_s)
 
 
 def wait_after(earlier_failures: int, asked_s: float) -> float:

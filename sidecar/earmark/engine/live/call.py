@@ -11,31 +11,37 @@ from earmark.engine.live.audio.sound import Sound, Surroundings
 from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.engine.live.conversation import Conversation
 from earmark.engine.live.listener import Listener
-from earmark.engine.live.primers import Primers
 from earmark.engine.live.recorder import Said
 from earmark.engine.live.steps import Steps
-from earmark.engine.resources.services import Services
-from earmark.engine.resources.threads import Pool, spawn
+from earmark.engine.resources.speech_scheduler import SpeechScheduler
+from earmark.engine.resources.threads import Pool, Threads, spawn
 from earmark.errors import EarmarkError
+from earmark.settings import Limits
 from earmark.store.calls.journal import OpenCall
 from earmark.store.ledger.callers import new_id
 from earmark.wire import live
+from earmark_models.voice_activity import Silero
 from earmark_pipelines.records import ToolUse
 from earmark_pipelines.turn import events
 from earmark_pipelines.turn.machine import TurnMachine
 
 log = logging.getLogger(__name__)
+OnEnd = Callable[["LiveCall", live.End, bool], Awaitable[None]]
 
 
 class LiveCall:
     def __init__(
         self,
-        services: Services,
         tenant: str,
         start: live.Start,
         call: OpenCall,
-        on_end: Callable[["LiveCall", live.End, bool], Awaitable[None]],
-        after_last_call: Callable[[str], Awaitable[None]],
+        on_end: OnEnd,
+        new_conversation: Callable[[Steps, Callable[[live.SidecarEvent], None]], Conversation],
+        threads: Threads,
+        silero: Silero,
+        speech: SpeechScheduler | None,
+        end_of_turn_ms: int,
+        limits: Limits,
     ) -> None:
         self.tenant = tenant
         self.row = call.id
@@ -44,22 +50,22 @@ class LiveCall:
         self.shadow = start.shadow
         self.listeners: set[Listener] = set()
         self.filed = asyncio.Event()  # it is over, and the ledger has all that it ever will
-        self._services = services
+        self._threads = threads
+        self._limits = limits
         self._on_end = on_end
         self._steps = Steps(self._step_failed)
-        primers = Primers(services, call, start.max_tokens, after_last_call)
-        self.conversation = Conversation(services, tenant, call, primers, self._steps, self.emit)
+        self.conversation = new_conversation(self._steps, self.emit)
         if self.conversation.spans.on:
             self.listeners.add(self.conversation.spans)
         self._turn_from_ms = max([call.call.left_out_until_ms, *(turn.end_ms or 0 for turn in call.turns)])
-        self._detector = VoiceDetector(start.audio, services.silero, self._turn_from_ms) if start.audio else None
+        self._detector = VoiceDetector(start.audio, silero, self._turn_from_ms) if start.audio else None
         self.first_audio_ms = self._detector.now_ms if self._detector else 0
         self.recognition: Recognition | None = None
-        if start.needs_recogniser and services.speech:
-            machine = TurnMachine(services.settings.speech.end_of_turn_ms, self.conversation.next_turn)
+        if start.needs_recogniser and speech:
+            machine = TurnMachine(end_of_turn_ms, self.conversation.next_turn)
             self.recognition = Recognition(
                 machine,
-                services.speech,
+                speech,
                 call.call.language,
                 lambda: self.conversation.primers.names,
                 self._on_output,
@@ -70,7 +76,7 @@ class LiveCall:
         self._ending: asyncio.Task[None] | None = None
         self._closed: live.Closed | None = None
         self._paused = False
-        self._around = Surroundings(self._detector, services.threads.audio)
+        self._around = Surroundings(self._detector, threads.audio)
         self._began = self._last_heard = asyncio.get_running_loop().time()
         self._watch = spawn(self._close_if_overdue())
 
@@ -111,9 +117,9 @@ class LiveCall:
         self._last_heard = asyncio.get_running_loop().time()
         self._unheard += chunk
         if self.recognition:
-            await self._hear_all(self._services.threads.audio)
+            await self._hear_all(self._threads.audio)
         elif len(self._unheard) >= live.PROSODY_BATCH_S * self._detector.bytes_per_second:
-            await self._hear_all(self._services.threads.prosody)
+            await self._hear_all(self._threads.prosody)
 
     async def _hear_all(self, thread: Pool) -> None:
         if not (self._detector and self._unheard):
@@ -128,7 +134,7 @@ class LiveCall:
                     await self._steps.make_room()
 
     async def handle(self, event: live.HostEvent) -> None:
-        await self._hear_all(self._services.threads.audio)
+        await self._hear_all(self._threads.audio)
         if self._ending:
             raise EarmarkError("call_ended", f"`{event.type}` came after the call had ended, and was ignored.")
         self._last_heard = asyncio.get_running_loop().time()
@@ -176,7 +182,7 @@ class LiveCall:
             self.emit(self._closed)
 
     async def _close_if_overdue(self) -> None:
-        limits, now = self._services.settings.limits, asyncio.get_running_loop().time
+        limits, now = self._limits, asyncio.get_running_loop().time
         too_long = self._began + limits.call_hours * 3600
         while (left_s := min(too_long, self._last_heard + limits.silent_s) - now()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(left_s)

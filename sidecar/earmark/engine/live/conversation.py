@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, replace
 
 from earmark.engine.live.audio.sound import Sound
@@ -13,8 +12,7 @@ from earmark.engine.live.reactions import Reactions
 from earmark.engine.live.recorder import Outcome, Recorder, Said
 from earmark.engine.live.steps import Steps
 from earmark.engine.live.telemetry.spans import Spans
-from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.activity import Activity, Happening
 from earmark.errors import EarmarkError
 from earmark.store.calls.journal import CallErasedError, OpenCall
 from earmark.wire import live
@@ -32,25 +30,28 @@ def _ms_since(began: float) -> int:
 class Conversation:
     def __init__(
         self,
-        services: Services,
         tenant: str,
         call: OpenCall,
         primers: Primers,
+        primer_log: PrimerLog,
+        recorder: Recorder,
+        reactions: Reactions,
+        activity: Activity,
         steps: Steps,
         emit: Callable[[live.SidecarEvent], None],
     ) -> None:
-        self.primers = primers
-        self.primer_log = PrimerLog(services, call)
         self._tenant = tenant
+        self._call = call
+        self._recorder = recorder
+        self._reactions = reactions
+        self._activity = activity
+        self._steps = steps
+        self._emit = emit
+        self.primers = primers
+        self.primer_log = primer_log
         self.spans = Spans()
         self._numbers = {turn.turn_id: turn.number for turn in call.turns} | call.call.left_out  # by id already seen
         self.next_turn = max((number or 0 for number in self._numbers.values()), default=0) + 1
-        self._services = services
-        self._call = call
-        self._recorder = Recorder(services, tenant, call)
-        self._steps = steps
-        self._emit = emit
-        self._reactions = Reactions(services, call)
         self._latest = (self.next_turn, "")  # the caller's latest words, finished or not
         self._latest_sound: Sound | None = None  # of the finished turn that the agent has yet to answer
         self._latest_primed: asyncio.Task[None] | None = None
@@ -148,7 +149,7 @@ class Conversation:
                 self._reactions.agent_said("" if said.tool else said.text)
             if said.host_id:
                 self._emit(live.Stored(id=said.host_id))
-            self._steps.beside(self._catch_up())
+            self._steps.beside(self.primers.catch_up())
 
         self._latest_sound = self._latest_sound if said.tool else None
         self._steps.add(record, said.host_id in self._numbers)
@@ -157,15 +158,12 @@ class Conversation:
 
     def identify(self, event: live.Identify) -> None:
         async def move() -> None:
-            services = self._services
             try:
-                before = await services.threads.write(services.store.journal.move, self._call.id, event.caller)
+                await self._recorder.move_to(event.caller)
             except CallErasedError:
                 self._identifying -= 1
                 self._emit(live.ErrorEvent(code="call_forgotten", message="This call was forgotten. Start a new one."))
                 return
-            if before:
-                services.memories.evict(before)
             self._identifying -= 1  # not after any other failure, or the first person's primers would go on
             self.primers.invalidate()
             self._reactions.forget()
@@ -173,17 +171,13 @@ class Conversation:
             identified = live.Identified(primer="", caller=event.caller, name=event.name)
             told = {"primer": opening.event.text, "persona": opening.event.persona, "names": self.primers.names}
             self._emit(identified if self._identifying else identified.model_copy(update=told))
-            services.activity.publish(Happening("identified", self._tenant, call_id=self._call.call.call_id))
+            self._activity.publish(Happening("identified", self._tenant, call_id=self._call.call.call_id))
             if not self._identifying:
                 self.primer_log.sent(opening, "opening")
 
         self._identifying += 1
         self._identified_before_turn = self.next_turn
         self._steps.add(move)
-
-    async def _catch_up(self) -> None:
-        with suppress(EarmarkError):  # the next primer tries again
-            await self._services.threads.intake(self.primers.catch_up)
 
     def _tell(self, primed: Primed, occasion: Occasion, **fields: object) -> None:
         event = primed.event
@@ -203,7 +197,7 @@ class Conversation:
             recalled = Happening(
                 "recalled", caller.tenant, caller.id, self._call.call.call_id, tuple(primed.primer.used)
             )
-            self._services.activity.publish(recalled)
+            self._activity.publish(recalled)
 
     async def _record_caller(self, said: Said, number: int, sound: Sound, repeated: bool) -> None:
         self.spans.begin(number, "store")

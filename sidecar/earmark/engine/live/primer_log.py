@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from earmark.engine.live.primers import Primed
-from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
-from earmark.engine.resources.threads import spawn
+from earmark.engine.resources.activity import Activity, Happening
+from earmark.engine.resources.threads import Pool, spawn
 from earmark.store.calls.journal import OpenCall
 from earmark.store.ledger.callers import Caller, new_id
+from earmark.store.store import Store
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.recall.accounts import account_of
 from earmark_pipelines.sent_primers import Occasion, SentPrimer
@@ -29,9 +29,11 @@ class _Sent:
 class PrimerLog:
     """A primer shows what its turn was about. So it waits for that turn, and is kept only if the turn is."""
 
-    def __init__(self, services: Services, call: OpenCall) -> None:
-        self._services = services
+    def __init__(self, call: OpenCall, store: Store, writer: Pool, activity: Activity) -> None:
         self._call = call
+        self._store = store
+        self._activity = activity
+        self._writer = writer
         self._turns: dict[int, str | None] = dict.fromkeys(filter(None, call.call.left_out.values()))
         self._turns |= {turn.number: turn.id for turn in call.turns if turn.number}  # None if it was not stored
         self._words = (0, "")  # of the latest of those
@@ -84,8 +86,8 @@ class PrimerLog:
         while batch := list(self._ready):
             self._ready.clear()
             try:
-                if caller := await self._services.threads.write(self._write, batch):
-                    self._services.activity.publish(Happening("primed", caller.tenant, caller.id))
+                if caller := await self._writer(self._write, batch):
+                    self._activity.publish(Happening("primed", caller.tenant, caller.id))
             except Exception:  # the agent has had them, and the call must go on
                 log.exception("Some primers were sent, and could not be kept.")
         self._writing = None
@@ -96,4 +98,4 @@ class PrimerLog:
             seen = sent.primed.caller
             lines, candidates = account_of(sent.primed.primer, seen.refused if seen else Refused.NOTHING)
             primers.append((replace(sent.record, lines=lines, candidates=candidates), seen))
-        return self._services.store.primers.write(self._call.id, primers)
+        return self._store.primers.write(self._call.id, primers)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -11,10 +12,12 @@ from typing import TypeVar
 
 from earmark.engine.answers import views
 from earmark.engine.live.audio.sound import Sound
-from earmark.engine.resources.services import Services
-from earmark.engine.resources.threads import spawn
+from earmark.engine.resources.memory_cache import Memories
+from earmark.engine.resources.threads import Threads, spawn
+from earmark.errors import EarmarkError
 from earmark.store.calls.journal import OpenCall
 from earmark.store.ledger.callers import Caller
+from earmark.store.store import Store
 from earmark.wire.live import PrimerEvent
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.ports import Vector
@@ -24,6 +27,7 @@ from earmark_pipelines.recall.search.query import Query
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 SHARED_FOR_S = 0.25
+AfterLastCall = Callable[[str], Awaitable[None]]  # waits for the caller's previous call to be filed
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,16 +61,20 @@ class Primers:
 
     def __init__(
         self,
-        services: Services,
         call: OpenCall,
         max_tokens: int | None,
-        after_last_call: Callable[[str], Awaitable[None]],
+        after_last_call: AfterLastCall,
+        store: Store,
+        threads: Threads,
+        memories: Memories,
     ) -> None:
-        self.names: list[str] = []  # remembered ones, for the recogniser to spell right
-        self._services = services
         self._call = call
         self._max_tokens = max_tokens
         self._after_last_call = after_last_call
+        self._store = store
+        self._threads = threads
+        self._memories = memories
+        self.names: list[str] = []  # remembered ones, for the recogniser to spell right
         self._prefetched: _Prefetched | None = None
         self._prefetching = False
         self._wanted: Callable[[], Awaitable[object]] | None = None
@@ -102,12 +110,10 @@ class Primers:
         """The latest words and their vector, which intake need not make again."""
         return {self._prefetched.query.text: self._prefetched.query.vector} if self._prefetched else {}
 
-    def catch_up(self) -> None:
+    async def catch_up(self) -> None:
         """Reads the turns just stored into the cache now, so that the next primer does not wait for that."""
-        caller = self._services.store.caller_of(self._call.id)
-        if caller and not caller.held:
-            with self._services.memories.of(caller) as memory:
-                memory.graph()
+        with suppress(EarmarkError):  # the next primer tries again
+            await self._threads.intake(self._catch_up)
 
     def cancel_prefetch(self) -> None:
         self._wanted = None
@@ -165,7 +171,7 @@ class Primers:
         while True:
             epoch = self._epoch
             try:
-                result = await self._services.threads.read(recall)
+                result = await self._threads.read(recall)
             except Exception:
                 log.exception("Recall failed, so a primer went out empty.")
                 return None
@@ -182,18 +188,24 @@ class Primers:
         finally:
             self._prefetching = False
 
+    def _catch_up(self) -> None:
+        caller = self._store.caller_of(self._call.id)
+        if caller and not caller.held:
+            with self._memories.of(caller) as memory:
+                memory.graph()
+
     def _opening(self) -> Primed:
-        caller = self._services.store.caller_of(self._call.id)
+        caller = self._store.caller_of(self._call.id)
         if caller is None or caller.held:
             return Primed(PrimerEvent(turn=0, heard="", complete=True, withheld="unverified"))
-        with self._services.memories.of(caller) as memory:
+        with self._memories.of(caller) as memory:
             self.names = memory.graph().names
             primer = opening_primer(memory, self._call.call.call_id, self._max_tokens)
         event = PrimerEvent(turn=0, text=primer.text, persona=views.persona(primer), heard="", complete=True)
         return Primed(event, primer, caller)
 
     def _prefetch(self, turn: int, heard: str) -> None:
-        caller = self._services.store.caller_of(self._call.id)
+        caller = self._store.caller_of(self._call.id)
         if caller and not caller.held and heard.strip():
             self._query(caller, turn, heard)
 
@@ -203,7 +215,7 @@ class Primers:
             before = None
         if before and before.heard == heard:
             return before.query
-        query = self._services.memories.fetch(caller, heard)
+        query = self._memories.fetch(caller, heard)
         if before and before.query.proposed and query.proposed is not None:
             query = replace(query, proposed=query.proposed | before.query.proposed)
         query = replace(query, call_id=self._call.call.call_id, turn_number=turn)
@@ -211,7 +223,7 @@ class Primers:
         return query
 
     def _primer(self, turn: int, heard: str, sound: Sound | None, with_opening: bool) -> Primed:
-        caller = self._services.store.caller_of(self._call.id)
+        caller = self._store.caller_of(self._call.id)
         if caller is None or caller.held or Refused.MEMORY in caller.refused:
             reason = "forgotten" if caller is None else "unverified" if caller.held else "no_consent"
             return Primed(PrimerEvent(turn=turn, heard=heard, complete=True, withheld=reason))
@@ -225,7 +237,7 @@ class Primers:
             self._query(caller, turn, heard),
             datetime.now(UTC) + timedelta(seconds=self._call.call.clock_offset_s),
         )
-        with self._services.memories.of(caller) as memory:
+        with self._memories.of(caller) as memory:
             self.names = memory.graph().names
             advice = sound.heard(heard, caller.refused, caller.id, memory.voices[sound.name]).advice if sound else None
             return primer_for(

@@ -4,10 +4,11 @@ import logging
 from collections import deque
 from datetime import UTC, datetime, timedelta
 
-from earmark.engine.resources.services import Services
-from earmark.engine.upkeep.feedback import Verdict, take_feedback
+from earmark.engine.resources.threads import Pool
+from earmark.engine.upkeep.feedback import FeedbackTaker, Verdict
 from earmark.errors import EarmarkError
 from earmark.store.calls.journal import OpenCall
+from earmark.store.store import Store
 from earmark.wire import live
 from earmark_pipelines.lessons import corrects, repeats
 from earmark_pipelines.recall.primer import Primer
@@ -19,9 +20,11 @@ PRIMERS_KEPT = 16
 
 
 class Reactions:
-    def __init__(self, services: Services, call: OpenCall) -> None:
-        self._services = services
+    def __init__(self, call: OpenCall, store: Store, intake: Pool, feedback: FeedbackTaker) -> None:
         self._call = call
+        self._store = store
+        self._intake = intake
+        self._feedback = feedback
         self._primers: deque[tuple[int, Primer]] = deque(maxlen=PRIMERS_KEPT)
         self._previous: tuple[Turn, Primer] | None = None
         self._replied: set[str] = set()  # the words of the agent's reply to it
@@ -62,10 +65,6 @@ class Reactions:
                     log.info("A caller's correction was not counted as feedback. %s", error)
 
     async def _take(self, helped: bool, primer: Primer, memory_ids: list[str] | None) -> int:
-        caller = await self._services.threads.intake(self._services.store.caller_of, self._call.id)
+        caller = await self._intake(self._store.caller_of, self._call.id)
         at = datetime.now(UTC) + timedelta(seconds=self._call.call.clock_offset_s)
-        return (
-            await take_feedback(self._services, caller, Verdict(helped, primer.considered, memory_ids, at))
-            if caller
-            else 0
-        )
+        return await self._feedback.take(caller, Verdict(helped, primer.considered, memory_ids, at)) if caller else 0

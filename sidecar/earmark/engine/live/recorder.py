@@ -5,10 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from earmark.engine.live.audio.sound import Heard, Sound
-from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.activity import Activity, Happening
+from earmark.engine.resources.memory_cache import Memories
+from earmark.engine.resources.threads import Threads
+from earmark.engine.resources.unkept import UnkeptByCall
 from earmark.store.calls.journal import CallErasedError, OpenCall
 from earmark.store.ledger.callers import Caller, new_id
+from earmark.store.store import Store
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission, Audit, Honoured
 from earmark_pipelines.intake.so_far import SoFar, Unkept
@@ -42,43 +45,61 @@ class Outcome:
 
 
 class Recorder:
-    def __init__(self, services: Services, tenant: str, call: OpenCall) -> None:
-        self._services = services
+    def __init__(
+        self,
+        tenant: str,
+        call: OpenCall,
+        hold_s: float,
+        store: Store,
+        threads: Threads,
+        memories: Memories,
+        unkept: UnkeptByCall,
+        activity: Activity,
+    ) -> None:
         self._tenant = tenant
+        self._hold_s = hold_s
+        self._store = store
+        self._threads = threads
+        self._memories = memories
+        self._unkept = unkept
+        self._activity = activity
         self._row, self._call = call.id, call.call
         self._position = max((turn.position for turn in call.turns), default=0)
         self._position = max(self._position, call.call.left_out_until)
-        self._so_far = SoFar.of(call.call, call.turns, services.unkept.of(call.id))
+        self._so_far = SoFar.of(call.call, call.turns, unkept.of(call.id))
         self._erasures_seen: tuple[str, int] | None = None
-        self._hold_s = services.settings.policy_of(tenant).identity.hold_s
 
     async def record(self, said: Said, sound: Sound | None = None, primer: Primer | None = None) -> Outcome:
         """When this returns, the turn is durable or was deliberately left out."""
-        threads = self._services.threads
         self._position += 1
         try:
-            caller, heard, admission = await threads.intake(self._admit, said, sound, primer or Primer())
-            await threads.write(self._services.store.journal.append, self._row, admission, self._hold_s)
+            caller, heard, admission = await self._threads.intake(self._admit, said, sound, primer or Primer())
+            await self._threads.write(self._store.journal.append, self._row, admission, self._hold_s)
         except CallErasedError:
             self._so_far = SoFar()
-            self._services.unkept.drop(self._row)
+            self._unkept.drop(self._row)
             return Outcome(not_stored="forgotten")
         self._call, self._so_far = admission.details or self._call, admission.so_far
-        self._services.unkept.hold(self._row, self._so_far.unkept)
-        self._services.activity.publish(Happening("remembered", self._tenant, caller.id, self._call.call_id))
+        self._unkept.hold(self._row, self._so_far.unkept)
+        self._activity.publish(Happening("remembered", self._tenant, caller.id, self._call.call_id))
         stored, audit = admission.added[0].record if admission.added else None, admission.audits[0]
         kept = {turn.number: "" for turn, _ in admission.left_out if turn.number}
         kept |= {e.record.number: e.record.text for e in (*admission.reworded, *admission.added) if e.record.number}
         return Outcome(heard, stored, audit.refusal, audit.honoured, kept)
 
+    async def move_to(self, name: str) -> None:
+        """Gives the call, with its turns so far, to that caller. Raises CallErasedError if it was forgotten."""
+        if before := await self._threads.write(self._store.journal.move, self._row, name):
+            self._memories.evict(before)
+
     def _admit(self, said: Said, sound: Sound | None, primer: Primer) -> tuple[Caller, Heard, Admission]:
-        caller = self._services.store.caller_of(self._row)
+        caller = self._store.caller_of(self._row)
         if caller is None:
             raise CallErasedError
         self._honour_erasures(caller)
         heard = Heard()
         if sound and (sound.analyse or sound.screen):
-            with self._services.memories.of(caller) as memory:
+            with self._memories.of(caller) as memory:
                 heard = sound.heard(said.text, caller.refused, caller.id, memory.voices[said.name])
         call = self._call
         turn = Turn(
@@ -111,13 +132,13 @@ class Recorder:
                 audits=[Audit(turn.turn_id, "no_consent")], left_out=[(turn, "no_consent")], so_far=so_far
             )
         else:
-            admission = self._services.admit(self._tenant, caller, [turn], call.language, self._so_far, said.embedded)
+            admission = self._memories.admit(self._tenant, caller, [turn], call.language, self._so_far, said.embedded)
         return caller, heard, admission.noted_in(call)
 
     def _honour_erasures(self, caller: Caller) -> None:
         """A turn is read beside the latest ones, and must copy nothing from one that has since been forgotten."""
         erasures = (caller.id, caller.erased_generation)
         if self._so_far.kept and caller.erased_generation and erasures != self._erasures_seen:
-            with self._services.memories.of(caller) as memory:
+            with self._memories.of(caller) as memory:
                 self._so_far = self._so_far.as_now_stored(memory.turns)
         self._erasures_seen = erasures

@@ -1,35 +1,65 @@
 """All the calls in progress: admits them, reopens them, and leads followers to them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
-from earmark.engine.live import caller_id, capacity
-from earmark.engine.live.call import LiveCall
+from earmark.engine.live import caller_id
+from earmark.engine.live.call import LiveCall, OnEnd
+from earmark.engine.live.capacity import Capacity
 from earmark.engine.live.listener import Listener
+from earmark.engine.live.primers import AfterLastCall
 from earmark.engine.live.telemetry.meter import Meter
-from earmark.engine.resources import metrics
-from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.activity import Activity, Happening
+from earmark.engine.resources.call_ids import CallIds
+from earmark.engine.resources.memory_cache import Memories
+from earmark.engine.resources.peers import Peers
+from earmark.engine.resources.policies import Policies
+from earmark.engine.resources.threads import Threads
 from earmark.engine.upkeep.after_call import AfterCall
 from earmark.errors import EarmarkError
+from earmark.settings import Settings
 from earmark.store.calls.journal import OpenCall
 from earmark.store.ledger.callers import new_id
+from earmark.store.store import Store
 from earmark.wire import live
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.records import Call
 
 Key = tuple[str, str]  # tenant and call_id
+NewCall = Callable[[str, live.Start, OpenCall, OnEnd, AfterLastCall], LiveCall]  # the str is the tenant
 LOOK_ELSEWHERE_EVERY_S = 0.2
 WAIT_FOR_LAST_CALL_S = 3
 
 
 class Switchboard:
-    def __init__(self, services: Services, after_call: AfterCall) -> None:
-        self._services = services
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        threads: Threads,
+        memories: Memories,
+        policies: Policies,
+        peers: Peers,
+        activity: Activity,
+        call_ids: CallIds,
+        capacity: Capacity,
+        after_call: AfterCall,
+        new_call: NewCall,
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._threads = threads
+        self._memories = memories
+        self._policies = policies
+        self._peers = peers
+        self._activity = activity
+        self._call_ids = call_ids
+        self._capacity = capacity
         self._after_call = after_call
+        self._new_call = new_call
         self._calls: dict[Key, LiveCall] = {}
         self._locks: WeakValueDictionary[Key, asyncio.Lock] = WeakValueDictionary()
         self._opened = asyncio.Condition()
@@ -48,54 +78,52 @@ class Switchboard:
     async def lock(self, tenant: str, call_id: str) -> AsyncIterator[None]:
         """For adding to a call that is over. Raises if it is live on another sidecar."""
         async with self._alone_with((tenant, call_id)):
-            if await self._services.peers.other_holder(self._digest((tenant, call_id))):
+            if await self._peers.other_holder(self._digest((tenant, call_id))):
                 raise EarmarkError("call_in_progress", "That call is live. Send its turns over its socket.", 409)
             yield
 
     async def start(self, tenant: str, start: live.Start, listener: Listener) -> LiveCall:
-        services = self._services
-        name, details = self._describe(tenant, start, await services.call_id(tenant, start.call_id or new_id()))
+        name, details = self._describe(tenant, start, await self._call_ids.as_stored(tenant, start.call_id or new_id()))
         key = (tenant, details.call_id)
-        capacity.check_speech(services, start, details.language)
+        self._capacity.check_speech(start, details.language)
         self.check_open()
         async with self._alone_with(key):
             earlier = self._calls.get(key)  # its socket has died without a word
-            if earlier or await services.peers.other_holder(self._digest(key)):
-                await services.threads.read(services.store.journal.find, tenant, name, details.call_id, details.phone)
+            if earlier or await self._peers.other_holder(self._digest(key)):
+                await self._threads.read(self._store.journal.find, tenant, name, details.call_id, details.phone)
             if earlier:
                 await earlier.end("replaced")
-            reopening = await services.threads.read(services.store.open_calls.was_cut_off, self._digest(key))
-            capacity.check_room(services, start, len(self._calls), reopening=reopening)
+            reopening = await self._threads.read(self._store.open_calls.was_cut_off, self._digest(key))
+            self._capacity.check_room(start, len(self._calls), reopening=reopening)
             try:
                 opened = await self._open(key, name, details)
                 self.check_open()
-                capacity.check_room(
-                    services, start, len(self._calls), reopening=True
-                )  # others may have come in meanwhile
-                call = self._calls[key] = LiveCall(services, tenant, start, opened, self._ended, self._after_last_call)
+                # Others may have come in meanwhile.
+                self._capacity.check_room(start, len(self._calls), reopening=True)
+                call = self._calls[key] = self._new_call(tenant, start, opened, self._ended, self._after_last_call)
             except BaseException:
-                await services.peers.release(self._digest(key))
+                await self._peers.release(self._digest(key))
                 raise
             call.add_listener(Meter())
             self._count_calls()
         await self._join(call, listener, for_agent=True)
-        if not services.policies.of(tenant).intake.stores(opened.call.language):
+        if not self._policies.of(tenant).intake.stores(opened.call.language):
             message = (
                 f"Nothing of this call will be stored: secrets spoken in {opened.call.language!r} can't be redacted. "
                 "To store it anyway, set redaction.store_uncovered_languages."
             )
             call.report(EarmarkError("language_not_covered", message))
         await self._wake_followers()
-        services.activity.publish(Happening("call_started", tenant, call_id=call.call_id))
+        self._activity.publish(Happening("call_started", tenant, call_id=call.call_id))
         return call
 
     async def follow(self, tenant: str, follow: live.Follow, listener: Listener) -> LiveCall | str:
         """The call, or else the URL of the sidecar that has it."""
-        key, loop = (tenant, await self._services.call_id(tenant, follow.call_id)), asyncio.get_running_loop()
+        key, loop = (tenant, await self._call_ids.as_stored(tenant, follow.call_id)), asyncio.get_running_loop()
         give_up_at = loop.time() + follow.wait_s
         while (call := self._calls.get(key)) is None:
             self.check_open()
-            if url := await self._services.peers.other_holder(self._digest(key)):
+            if url := await self._peers.other_holder(self._digest(key)):
                 return url
             if loop.time() > give_up_at:
                 raise EarmarkError("no_such_call", "No call with that call_id is in progress.", 404)
@@ -108,9 +136,9 @@ class Switchboard:
     async def erased(self, tenant: str, caller_id: str | None) -> None:
         """After a forget or a change of consent. Returns once no sidecar can tell what it had prepared before."""
         if caller_id:
-            self._services.memories.evict(caller_id)
+            self._memories.evict(caller_id)
         self.drop_drafts(tenant)
-        await self._services.peers.tell(tenant, caller_id)
+        await self._peers.tell(tenant, caller_id)
 
     def drop_drafts(self, tenant: str | None = None) -> None:
         for call in self._calls.values():
@@ -136,19 +164,19 @@ class Switchboard:
 
     def _digest(self, key: Key) -> str:
         """The ledger's name for the call, and the name of its lease while it is live."""
-        return self._services.store.vault.digest("call", *key)
+        return self._store.vault.digest("call", *key)
 
     @asynccontextmanager
     async def _alone_with(self, key: Key) -> AsyncIterator[None]:
         async with (
             self._locks.setdefault(key, asyncio.Lock()),
-            self._services.peers.holding(f"open:{self._digest(key)}"),
+            self._peers.holding(f"open:{self._digest(key)}"),
         ):
             yield
 
     async def _open(self, key: Key, name: str | None, details: Call) -> OpenCall:
-        settings, store, write = self._services.settings, self._services.store, self._services.threads.write
-        await self._services.peers.take_over(self._digest(key))
+        settings, store, write = self._settings, self._store, self._threads.write
+        await self._peers.take_over(self._digest(key))
         opened = await write(store.journal.open, key[0], name, details, settings.policy_of(key[0]).identity.hold_s)
         try:
             await write(store.open_calls.opened, self._digest(key), opened.id, settings.limits.call_hours * 3600)
@@ -168,13 +196,13 @@ class Switchboard:
             return
         with suppress(EarmarkError, TimeoutError):  # the opening primer goes out with what there is
             async with asyncio.timeout(WAIT_FOR_LAST_CALL_S):
-                of_same_caller = self._services.store.open_calls.of_same_caller
-                for earlier in await self._services.threads.read(of_same_caller, row, list(ending)):
+                of_same_caller = self._store.open_calls.of_same_caller
+                for earlier in await self._threads.read(of_same_caller, row, list(ending)):
                     await ending[earlier].filed.wait()
 
     def _describe(self, tenant: str, start: live.Start, call_id: str) -> tuple[str | None, Call]:
         """Who this is, if that is known, and the call's details."""
-        identity = self._services.settings.policy_of(tenant).identity
+        identity = self._settings.policy_of(tenant).identity
         phone = caller_id.normalise(start.phone or "", identity.phone_region)
         trusted = identity.trust_caller_id and not start.outbound
         now = datetime.now(UTC)
@@ -183,8 +211,8 @@ class Switchboard:
             call_id=call_id,
             started_at=started_at,
             clock_offset_s=(started_at - now).total_seconds(),
-            phone=self._services.store.vault.digest("phone", tenant, phone) if phone else None,
-            language=start.language or self._services.settings.language,
+            phone=self._store.vault.digest("phone", tenant, phone) if phone else None,
+            language=start.language or self._settings.language,
             agent=start.agent,
             shadow=start.shadow,
         )
@@ -194,30 +222,27 @@ class Switchboard:
             self._opened.notify_all()
 
     async def _ended(self, call: LiveCall, wishes: live.End, may_reopen: bool) -> None:
-        services, key = self._services, (call.tenant, call.call_id)
+        key = (call.tenant, call.call_id)
         digest = self._digest(key)
         try:
             with suppress(EarmarkError):  # the note expires by itself
-                await services.threads.write(services.store.open_calls.closed, digest, call.row, may_reopen=may_reopen)
-            owner = await services.threads.read(services.store.caller_of, call.row)
+                await self._threads.write(self._store.open_calls.closed, digest, call.row, may_reopen=may_reopen)
+            owner = await self._threads.read(self._store.caller_of, call.row)
             discard = wishes.discard or (owner is not None and Refused.MEMORY in owner.refused)
-            if discard and not await services.peers.other_holder(digest):
-                await services.threads.write(services.store.erasure.discard, call.row)
+            if discard and not await self._peers.other_holder(digest):
+                await self._threads.write(self._store.erasure.discard, call.row)
             if owner and (owner.held or discard):
-                services.memories.evict(owner.id)
+                self._memories.evict(owner.id)
         finally:
-            await services.peers.release(digest)
+            await self._peers.release(digest)
             del self._calls[key]
             call.filed.set()
             self._count_calls()
             self._after_call.wake()
-            services.activity.publish(Happening("call_ended", call.tenant, call_id=call.call_id))
+            self._activity.publish(Happening("call_ended", call.tenant, call_id=call.call_id))
         if wishes.wait:
             await self._after_call.fuse(call.row)
 
     def _count_calls(self) -> None:
         heard_here = sum(call.recognition is not None for call in self._calls.values())
-        metrics.CALLS.labels("sidecar").set(heard_here)
-        metrics.CALLS.labels("host").set(len(self._calls) - heard_here)
-        if self._services.speech:
-            self._services.speech.calls = heard_here
+        self._capacity.count(len(self._calls), heard_here)

@@ -5,8 +5,10 @@ import asyncio
 from earmark.engine.answers.explaining import every_primer
 from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.operations.verbs import Verbs
-from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.activity import Activity, Happening
+from earmark.engine.resources.call_ids import CallIds
+from earmark.engine.resources.memory_cache import Memories
+from earmark.engine.resources.threads import Threads
 from earmark.engine.upkeep.after_call import AfterCall
 from earmark.engine.upkeep.scrubbing import Scrubber
 from earmark.errors import EarmarkError
@@ -18,6 +20,7 @@ from earmark.store.index.rebuilding import queue_everything, strays
 from earmark.store.keys.api_keys import DEFAULT_TENANT, Access
 from earmark.store.privacy import audit, leftovers
 from earmark.store.privacy.holdings import holdings
+from earmark.store.store import Store
 from earmark.wire import admin, verbs
 from earmark.wire.consent import SWITCHES, SetConsent
 
@@ -25,18 +28,28 @@ AUDIT_PAGE = 500
 
 
 class Admin:
-    def __init__(self, services: Services, switchboard: Switchboard, after_call: AfterCall, five_verbs: Verbs) -> None:
-        self._services = services
-        self._store = services.store
-        self._threads = services.threads
+    def __init__(
+        self,
+        store: Store,
+        threads: Threads,
+        memories: Memories,
+        activity: Activity,
+        call_ids: CallIds,
+        switchboard: Switchboard,
+        after_call: AfterCall,
+        scrubber: Scrubber,
+        other_verbs: Verbs,
+    ) -> None:
+        self._store = store
+        self._threads = threads
+        self._memories = memories
+        self._activity = activity
+        self._call_ids = call_ids
         self._switchboard = switchboard
         self._after_call = after_call
-        self._verbs = five_verbs
+        self._scrubber = scrubber
+        self._verbs = other_verbs
         self._moves = Moves(self._store.database, self._store.vault, self._store.callers)
-        self._scrubber = Scrubber(services)
-
-    async def close(self) -> None:
-        await self._scrubber.close()
 
     async def export(self, tenant: str, caller: str) -> admin.Export:
         inspected = await self._verbs.inspect(tenant, verbs.Inspect(caller=caller))
@@ -47,7 +60,7 @@ class Admin:
         return admin.Export(**dict(inspected), caller=caller, consent=switches, stored=stored, primers=primers)
 
     async def move(self, by: Access, request: admin.MoveCall) -> admin.Moved:
-        call_id = await self._services.call_id(by.tenant, request.call_id)
+        call_id = await self._call_ids.as_stored(by.tenant, request.call_id)
         moved = await self._threads.write(self._moves.move, by.tenant, call_id, request.to, by=by.id)
         return await self._after_moving(by.tenant, moved)
 
@@ -59,10 +72,10 @@ class Admin:
         erased, callers = await self._threads.write(self._store.erasure.forget_tenant, tenant, by=by.id)
         await self._threads.write(self._store.api_keys.reload)
         for caller_id in callers:
-            self._services.memories.evict(caller_id)
+            self._memories.evict(caller_id)
         await self._switchboard.erased(tenant, None)
         await asyncio.gather(*(call.end("ended") for call in self._switchboard.of_tenant(tenant)))
-        self._services.activity.publish(Happening("forgot", tenant))
+        self._activity.publish(Happening("forgot", tenant))
         self._after_call.wake()
         return verbs.Receipt(callers=erased.callers, calls=len(erased.calls), records=erased.records)
 
@@ -113,7 +126,7 @@ class Admin:
     async def _after_moving(self, tenant: str, moved: Moved) -> admin.Moved:
         await asyncio.gather(*(self._switchboard.erased(tenant, caller_id) for caller_id in moved.callers or [None]))
         await self._after_call.sweep_withdrawals()
-        self._services.activity.publish(Happening("forgot", tenant))
+        self._activity.publish(Happening("forgot", tenant))
         self._after_call.wake()
         return admin.Moved(calls=moved.calls)
 

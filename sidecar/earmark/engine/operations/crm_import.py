@@ -8,10 +8,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, partial
 
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.policies import Policies
+from earmark.engine.resources.speech_scheduler import YieldToCalls
+from earmark.engine.resources.threads import Threads
 from earmark.errors import EarmarkError
+from earmark.settings import Policy
 from earmark.store.calls.accounts import Accounts, Holder
 from earmark.store.ledger.callers import new_id
+from earmark.store.store import Store
 from earmark.wire import crm as wire
 from earmark_pipelines.factual import Relation
 from earmark_pipelines.factual.relations import ASPECT, VALUE
@@ -40,33 +44,42 @@ class _Row:
 
 
 class CrmImport:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._store = services.store
+    def __init__(
+        self,
+        store: Store,
+        threads: Threads,
+        policies: Policies,
+        policy_of: Callable[[str], Policy],
+        yield_to_calls: YieldToCalls,
+    ) -> None:
+        self._store = store
+        self._threads = threads
+        self._policies = policies
+        self._policy_of = policy_of
+        self._yield_to_calls = yield_to_calls
 
     def rules(self, tenant: str) -> wire.ImportRules:
-        policy = self._services.settings.policy_of(tenant)
+        policy = self._policy_of(tenant)
         relations = {
             name: wire.ImportableRelation(many=relation.many, own=name in policy.relations)
-            for name, relation in self._services.policies.of(tenant).relations.items()
+            for name, relation in self._policies.of(tenant).relations.items()
             if _is_importable(relation)
         }
         return wire.ImportRules(relations=relations, phone_region=policy.identity.phone_region)
 
     async def take(self, tenant: str, request: wire.ImportRows) -> wire.RowsImported:
         """The writer sees only the rows that change something, so most of a nightly import never waits for it."""
-        threads = self._services.threads
-        await self._services.yield_to_calls()
-        rows = await threads.remember.for_size(len(request.rows))(self._rehearse, tenant, request)
+        await self._yield_to_calls()
+        rows = await self._threads.remember.for_size(len(request.rows))(self._rehearse, tenant, request)
         waiting = [] if request.dry_run else [row for row in rows if row.outcome.changed]
         while waiting:
-            await self._services.yield_to_calls()
-            left = await threads.write(self._write, tenant, waiting[:ROWS_A_WRITE], request.even_if_forgotten)
+            await self._yield_to_calls()
+            left = await self._threads.write(self._write, tenant, waiting[:ROWS_A_WRITE], request.even_if_forgotten)
             waiting = left + waiting[ROWS_A_WRITE:]
         return wire.RowsImported(rows=[row.outcome for row in rows])
 
     def _rehearse(self, tenant: str, request: wire.ImportRows) -> list[_Row]:
-        sanitise = cache(self._services.policies.of(tenant).intake.sanitise)  # most columns repeat a few values
+        sanitise = cache(self._policies.of(tenant).intake.sanitise)  # most columns repeat a few values
         rows = [self._checked(tenant, row, sanitise) for row in request.rows]
         with self._store.database.read() as sql:
             good = [row for row in rows if not row.outcome.error]
@@ -99,7 +112,7 @@ class CrmImport:
         return row
 
     def _relation_of(self, tenant: str, given: wire.RowField) -> Relation:
-        relation = self._services.policies.of(tenant).relations.get(given.relation)
+        relation = self._policies.of(tenant).relations.get(given.relation)
         if relation is None or not _is_importable(relation):
             raise EarmarkError("bad_request", "a field's relation is not one that /v1/import/rules lists")
         if (relation.name == DETAIL) != bool(given.aspect):

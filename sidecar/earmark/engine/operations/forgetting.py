@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.memory_cache import Memories
 from earmark.store.ledger.callers import Caller
+from earmark.store.store import Store
 from earmark.wire import verbs
 from earmark_pipelines.derived import Derived
 from earmark_pipelines.factual import Fact
@@ -13,17 +14,23 @@ from earmark_pipelines.forgetting.plan import Belief, Plan, for_call, for_caller
 class Forgetting:
     """One request. Everything here blocks."""
 
-    def __init__(self, services: Services, tenant: str, request: verbs.Forget, call_id: str | None) -> None:
-        self._services, self._tenant, self._request, self._call_id = services, tenant, request, call_id
+    def __init__(
+        self, store: Store, memories: Memories, tenant: str, request: verbs.Forget, call_id: str | None
+    ) -> None:
+        self._store = store
+        self._memories = memories
+        self._tenant = tenant
+        self._request = request
+        self._call_id = call_id
         self._plan = Plan()
         self._planned_for: tuple[str, int] | None = None
 
     def preview(self) -> verbs.Forgotten:
-        caller = self._services.store.caller_named(self._tenant, self._request.caller)
+        caller = self._store.caller_named(self._tenant, self._request.caller)
         if caller is None:
             return self._receipt(0, 0, 0)
         plan, by_memory = self._plan_for(caller), self._request.memory_id is not None
-        calls = [] if by_memory else self._services.store.calls_of(caller)
+        calls = [] if by_memory else self._store.calls_of(caller)
         return self._receipt(
             callers=int(not by_memory and self._call_id is None),
             calls=sum(self._call_id in (None, call.call_id) for call in calls),
@@ -32,7 +39,7 @@ class Forgetting:
 
     def erase(self, by: str | None) -> tuple[verbs.Forgotten, str | None]:
         """Also gives the caller's id. After a preview, the writer plans again only if the caller has changed."""
-        erased = self._services.store.erasure.forget(
+        erased = self._store.erasure.forget(
             self._tenant,
             self._request.caller,
             call_id=self._call_id,
@@ -46,7 +53,7 @@ class Forgetting:
 
     def _plan_for(self, caller: Caller) -> Plan:
         if self._planned_for != (caller.id, caller.generation):
-            with self._services.memories.of(caller) as memory:
+            with self._memories.of(caller) as memory:
                 if self._request.memory_id is not None:
                     self._plan = for_memory(memory, self._request.memory_id)
                 else:

@@ -5,9 +5,13 @@ from datetime import UTC, datetime
 
 from earmark.engine.live import caller_id
 from earmark.engine.live.switchboard import Switchboard
-from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.activity import Activity, Happening
+from earmark.engine.resources.call_ids import CallIds
+from earmark.engine.resources.memory_cache import Memories
+from earmark.engine.resources.threads import Threads
 from earmark.errors import EarmarkError
+from earmark.settings import Settings
+from earmark.store.store import Store
 from earmark.wire import calls as wire
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.recall.primer import opening_primer, primer_for
@@ -15,43 +19,56 @@ from earmark_pipelines.records import Call
 
 
 class HostedCalls:
-    def __init__(self, services: Services, switchboard: Switchboard) -> None:
-        self._services = services
-        self._store = services.store
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        threads: Threads,
+        memories: Memories,
+        activity: Activity,
+        call_ids: CallIds,
+        switchboard: Switchboard,
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._threads = threads
+        self._memories = memories
+        self._activity = activity
+        self._call_ids = call_ids
         self._switchboard = switchboard
 
     async def identify(self, tenant: str, request: wire.HostedCall) -> wire.CallPrimer:
-        call_id = await self._services.call_id(tenant, request.call_id)
+        call_id = await self._call_ids.as_stored(tenant, request.call_id)
         async with self._switchboard.lock(tenant, call_id):
             if self._switchboard.find(tenant, call_id):
                 raise EarmarkError("call_in_progress", "That call is live. Follow it, and send `identify` there.", 409)
-            if before := await self._services.threads.write(self._identify, tenant, call_id, request):
-                self._services.memories.evict(before)
+            if before := await self._threads.write(self._identify, tenant, call_id, request):
+                self._memories.evict(before)
         return await self.primer(tenant, wire.AskPrimer(call_id=call_id))
 
     async def primer(self, tenant: str, request: wire.AskPrimer) -> wire.CallPrimer:
-        call_id = await self._services.call_id(tenant, request.call_id)
-        reply, happening = await self._services.threads.read(self._primer, tenant, call_id, request)
+        call_id = await self._call_ids.as_stored(tenant, request.call_id)
+        reply, happening = await self._threads.read(self._primer, tenant, call_id, request)
         if happening:
-            self._services.activity.publish(happening)
+            self._activity.publish(happening)
         return reply
 
     async def owner(self, tenant: str, request: wire.HostedCall) -> wire.CallOwner:
-        call_id = await self._services.call_id(tenant, request.call_id)
-        return await self._services.threads.read(self._owner, tenant, call_id, request)
+        call_id = await self._call_ids.as_stored(tenant, request.call_id)
+        return await self._threads.read(self._owner, tenant, call_id, request)
 
     def _whose(self, tenant: str, call_id: str, request: wire.HostedCall) -> tuple[str | None, str | None]:
         """The caller's name, and the call's row if it is in progress. Raises if it was forgotten meanwhile."""
         row = self._store.open_calls.row_of(self._store.vault.digest("call", tenant, call_id))
         if request.caller or row:
             return request.caller or (row and self._store.journal.owners_name(row)), row
-        identity = self._services.settings.policy_of(tenant).identity
+        identity = self._settings.policy_of(tenant).identity
         trusted = identity.trust_caller_id and not request.outbound
         return caller_id.normalise(request.phone or "", identity.phone_region) if trusted else None, None
 
     def _identify(self, tenant: str, call_id: str, request: wire.HostedCall) -> str | None:
         """Gives the id of the caller who has lost the call, if one has."""
-        store, settings = self._store, self._services.settings
+        store, settings = self._store, self._settings
         name, row = self._whose(tenant, call_id, request)
         if name is None:
             return None
@@ -75,8 +92,8 @@ class HostedCalls:
         caller = self._store.caller_named(tenant, name) if name else None
         if caller is None:
             return wire.CallPrimer(caller=name), None
-        query = self._services.memories.fetch(caller, request.text) if request.text.strip() else None
-        with self._services.memories.of(caller) as memory:
+        query = self._memories.fetch(caller, request.text) if request.text.strip() else None
+        with self._memories.of(caller) as memory:
             if query:
                 query = replace(query, call_id=call_id)
                 primer = primer_for(memory, query, now=datetime.now(UTC), with_opening=request.with_opening)

@@ -6,10 +6,14 @@ from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 from earmark.engine.answers import inspecting, views
-from earmark.engine.resources.activity import Happening
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.activity import Activity, Happening
+from earmark.engine.resources.call_ids import CallIds
+from earmark.engine.resources.memory_cache import Memories
+from earmark.engine.resources.policies import Policies
+from earmark.engine.resources.threads import Threads
 from earmark.errors import EarmarkError
 from earmark.store.ledger.callers import Caller, new_id
+from earmark.store.store import Store
 from earmark.wire import inspection
 from earmark.wire import matters as wire
 from earmark_pipelines.claims import Claim
@@ -30,16 +34,28 @@ Reply = TypeVar("Reply")
 
 
 class Matters:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._store = services.store
+    def __init__(
+        self,
+        store: Store,
+        threads: Threads,
+        memories: Memories,
+        policies: Policies,
+        activity: Activity,
+        call_ids: CallIds,
+    ) -> None:
+        self._store = store
+        self._threads = threads
+        self._memories = memories
+        self._policies = policies
+        self._activity = activity
+        self._call_ids = call_ids
 
     async def profile(self, tenant: str, request: wire.AskProfile) -> wire.Profile:
-        return await self._services.threads.read(self._profile, tenant, request)
+        return await self._threads.read(self._profile, tenant, request)
 
     async def summary(self, tenant: str, request: wire.AskSummary) -> wire.Summary:
-        call_id = await self._services.call_id(tenant, request.call_id)
-        return await self._services.threads.read(self._summary, tenant, request.caller, call_id)
+        call_id = await self._call_ids.as_stored(tenant, request.call_id)
+        return await self._threads.read(self._summary, tenant, request.caller, call_id)
 
     async def rule(self, tenant: str, request: wire.CreateMatter | wire.AmendMatter) -> inspection.Matter:
         return await self._written(self._rule, tenant, request)
@@ -49,15 +65,15 @@ class Matters:
 
     async def _written(self, work: Callable[[str, Asked], tuple[Caller, Reply]], tenant: str, request: Asked) -> Reply:
         # It reads on the writer's thread too, so that a forget can't come between the reading and the writing.
-        caller, reply = await self._services.threads.write(work, tenant, request)
-        self._services.activity.publish(Happening("remembered", tenant, caller.id))
+        caller, reply = await self._threads.write(work, tenant, request)
+        self._activity.publish(Happening("remembered", tenant, caller.id))
         return reply
 
     def _profile(self, tenant: str, request: wire.AskProfile) -> wire.Profile:
         caller, at = self._store.caller_named(tenant, request.caller), request.at
         if caller is None:
             return wire.Profile()
-        with self._services.memories.of(caller) as memory:
+        with self._memories.of(caller) as memory:
             primer, stands = opening_primer(memory, None, request.max_tokens, at), standing(memory, at)
             begun = (turns for turns in memory.transcripts.of_call.values() if at is None or turns[0].said_at <= at)
             last = max(begun, key=lambda turns: turns[0].said_at, default=None)
@@ -73,7 +89,7 @@ class Matters:
             )
 
     def _summary(self, tenant: str, name: str, call_id: str) -> wire.Summary:
-        with self._services.memories.of(self._caller(tenant, name)) as memory:
+        with self._memories.of(self._caller(tenant, name)) as memory:
             if turns := memory.transcripts.of_call.get(call_id):
                 return _summary(memory, turns, None)
         raise EarmarkError("not_found", "That caller has no such call, or none of its turns is stored yet.", 404)
@@ -82,14 +98,14 @@ class Matters:
         for_all, own = self._store.consent.refused(tenant, request.caller)
         if Refused.MEMORY in for_all | own:
             raise EarmarkError("no_consent", "Memory is turned off for that caller, so nothing was stored.", 409)
-        sanitise = self._services.policies.of(tenant).intake.sanitise
+        sanitise = self._policies.of(tenant).intake.sanitise
         fields = {n: sanitise(v) if n in ("about", "reference", "amount") else v for n, v in request.given().items()}
         if fields.get("reference") != request.reference:
             message = "reference looks like a secret, such as a card or phone number, so nothing was stored."
             raise EarmarkError("bad_request", message, 422)
         target, at, record_id = None, datetime.now(UTC), f"host-{new_id()}"
         if caller := self._store.caller_named(tenant, request.caller):
-            with self._services.memories.of(caller) as memory:
+            with self._memories.of(caller) as memory:
                 target, at = _target(memory, request), _after_everything(memory)
         if target is None and isinstance(request, wire.AmendMatter):
             raise EarmarkError("not_found", "That caller has no matter with that id. `inspect` shows them.", 404)
@@ -101,13 +117,13 @@ class Matters:
                 ruling(record_id, wanted, fields | ({"kind": target.kind} if target else {}), at),
             )
         caller = self._caller(tenant, request.caller)
-        with self._services.memories.of(caller) as memory:
+        with self._memories.of(caller) as memory:
             return caller, views.matter(next(each for each in memory.matters() if each.id == wanted))
 
     def _close_promise(self, tenant: str, request: wire.ClosePromise) -> tuple[Caller, inspection.Promise]:
         def found() -> tuple[Caller, inspection.Promise, datetime]:
             caller = self._caller(tenant, request.caller)
-            with self._services.memories.of(caller) as memory:
+            with self._memories.of(caller) as memory:
                 for promise in memory.graph().beliefs.promises:
                     if promise.id == request.promise_id:
                         return caller, inspecting.promise(promise), _after_everything(memory)

@@ -6,10 +6,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from earmark.engine.operations.verbs import Verbs
-from earmark.engine.resources.services import Services
-from earmark.engine.resources.threads import spawn
+from earmark.engine.resources.peers import Peers
+from earmark.engine.resources.threads import Threads, spawn
 from earmark.store.ledger import scratch
 from earmark.store.ledger.callers import new_id
+from earmark.store.ledger.database import Database
 from earmark.wire.verbs import Forget
 
 log = logging.getLogger(__name__)
@@ -17,8 +18,10 @@ LOOK_EVERY_S = 60
 
 
 class ScratchCallers:
-    def __init__(self, services: Services, verbs: Verbs) -> None:
-        self._services = services
+    def __init__(self, database: Database, threads: Threads, peers: Peers, verbs: Verbs) -> None:
+        self._database = database
+        self._threads = threads
+        self._peers = peers
         self._verbs = verbs
         self._lent: set[str] = set()
         self._task = asyncio.create_task(self._keep_clearing())
@@ -29,11 +32,11 @@ class ScratchCallers:
 
     @asynccontextmanager
     async def lend(self, tenant: str, purpose: str) -> AsyncIterator[str]:
-        services, name = self._services, f"{purpose}-{new_id()}"
+        name = f"{purpose}-{new_id()}"
         self._lent.add(name)
         try:
-            async with services.peers.holding(scratch.PREFIX + name):
-                await services.threads.write(scratch.note, services.store.database, tenant, name)
+            async with self._peers.holding(scratch.PREFIX + name):
+                await self._threads.write(scratch.note, self._database, tenant, name)
                 yield name
         finally:
             self._lent.discard(name)
@@ -41,22 +44,21 @@ class ScratchCallers:
 
     async def _forget(self, tenant: str, name: str) -> None:
         await self._verbs.forget(tenant, Forget(caller=name))
-        await self._services.threads.write(scratch.drop, self._services.store.database, name)
+        await self._threads.write(scratch.drop, self._database, name)
 
     async def _keep_clearing(self) -> None:
         """Not only at the start: in a fleet, the sidecar that crashed may never come back."""
         while True:
             try:
-                if self._services.peers.in_touch:
+                if self._peers.in_touch:
                     await self._clear_abandoned()
             except Exception:
                 log.exception("A scratch caller could not be forgotten, and will be tried again.")
             await asyncio.sleep(LOOK_EVERY_S)
 
     async def _clear_abandoned(self) -> None:
-        services = self._services
-        for tenant, name in await services.threads.bulk(scratch.noted, services.store.database):
+        for tenant, name in await self._threads.bulk(scratch.noted, self._database):
             if name not in self._lent:
-                async with services.peers.attempt(scratch.PREFIX + name) as abandoned:
+                async with self._peers.attempt(scratch.PREFIX + name) as abandoned:
                     if abandoned:
                         await self._forget(tenant, name)

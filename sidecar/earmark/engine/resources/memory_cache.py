@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -14,10 +14,13 @@ from earmark.store.index.embedded import IndexUnavailableError
 from earmark.store.index.points import COLLECTIONS, VIEWS
 from earmark.store.ledger.callers import Caller
 from earmark.store.store import Store
-from earmark_pipelines.ports import Embedder
+from earmark_pipelines.intake.admission import Admission
+from earmark_pipelines.intake.so_far import SoFar
+from earmark_pipelines.ports import Embedder, Vector
 from earmark_pipelines.recall.search.channels import Posterior
 from earmark_pipelines.recall.search.query import Query, last_words
 from earmark_pipelines.recall.working_set import WorkingSet
+from earmark_pipelines.records import Turn
 
 NEAREST = 24  # from each collection
 # Qdrant reads every vector of a caller to find the nearest. Past this many episodes, the working set's sketches do it.
@@ -82,6 +85,25 @@ class Memories:
         except IndexUnavailableError:
             return query  # the sketches do its work
         return replace(query, proposed=frozenset().union(*found))
+
+    def admit(
+        self,
+        tenant: str,
+        caller: Caller | None,
+        heard: Sequence[Turn],
+        language: str,
+        so_far: SoFar,
+        embedded: Mapping[str, Vector] | None = None,
+    ) -> Admission:
+        """Takes turns through the tenant's intake, beside what is remembered of the caller. Every write starts here."""
+
+        def remembered() -> list[Turn]:
+            if caller is None:
+                return []
+            with self.of(caller) as memory:
+                return list(memory.turns.values())
+
+        return self._policies.of(tenant).intake.admit(heard, language, so_far, remembered, embedded)
 
     def learned(self, tenant: str, *, afresh: bool = False) -> Posterior:
         with self._cache_lock:

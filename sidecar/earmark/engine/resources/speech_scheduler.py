@@ -5,7 +5,7 @@ import heapq
 import logging
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from earmark.engine.resources import metrics
@@ -17,6 +17,12 @@ log = logging.getLogger(__name__)
 DUE_IN_S: dict[Urgency, float] = {"final": 0.4, "piece": 1.5, "partial": 0.0}
 BACKLOG_OVER_S = 10
 BEHIND_FROM_S = 0.1  # a wait that costs a primer its deadline
+# Work that nobody is waiting for starts with this. It waits for as long as live recognition is behind.
+YieldToCalls = Callable[[], Awaitable[None]]
+
+
+async def never_behind() -> None:
+    """There is nothing to yield to in a sidecar with no recogniser."""
 
 
 @dataclass(order=True, slots=True)
@@ -33,7 +39,7 @@ class SpeechScheduler:
     def __init__(self, recogniser: Recogniser, lanes: int) -> None:
         self.recogniser = recogniser
         self.calls = 0  # those that use it
-        self._lanes = self._free = lanes
+        self.lanes = self._free = lanes
         self._pool = Pool("speech", lanes)
         self._waiting: list[Job] = []
         self._partials: list[Job] = []
@@ -41,7 +47,7 @@ class SpeechScheduler:
 
     @property
     def idle(self) -> bool:
-        return self._free == self._lanes and not self._waiting
+        return self._free == self.lanes and not self._waiting
 
     @property
     def waiting(self) -> int:

@@ -5,18 +5,20 @@ import logging
 from contextlib import suppress
 
 from earmark.engine.resources import metrics
-from earmark.engine.resources.peers import POLL_S
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.peers import POLL_S, Peers
+from earmark.engine.resources.threads import Pool
 from earmark.store.index.embedded import IndexUnavailableError
+from earmark.store.store import Store
 
 log = logging.getLogger(__name__)
 RETRY_S = 3
 
 
 class IndexFeeder:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._store = services.store
+    def __init__(self, store: Store, thread: Pool, peers: Peers) -> None:
+        self._store = store
+        self._thread = thread
+        self._peers = peers
         self._one_at_a_time = asyncio.Lock()
         self._woken = asyncio.Event()
         self._failing = False
@@ -35,7 +37,7 @@ class IndexFeeder:
         while True:
             self._woken.clear()
             try:
-                if self._services.peers.in_touch:  # the heartbeat has said why not, and wakes this when it is back
+                if self._peers.in_touch:  # the heartbeat has said why not, and wakes this when it is back
                     await self._feed()
             except Exception:
                 log.exception("Feeding the index failed, and will be tried again.")
@@ -43,12 +45,11 @@ class IndexFeeder:
                 await asyncio.wait_for(self._woken.wait(), RETRY_S)
 
     async def _feed(self) -> None:
-        thread = self._services.threads.index
         try:
             async with self._one_at_a_time:
-                while await thread(self._store.index_is_behind):
-                    async with self._services.peers.attempt("index") as ours:
-                        while ours and await thread(self._store.feed_index):
+                while await self._thread(self._store.index_is_behind):
+                    async with self._peers.attempt("index") as ours:
+                        while ours and await self._thread(self._store.feed_index):
                             pass
                     if ours:
                         break

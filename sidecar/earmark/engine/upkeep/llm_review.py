@@ -7,8 +7,10 @@ from dataclasses import replace
 from functools import partial
 
 from earmark.engine.resources.llm_gateway import LlmError, LlmGateway
-from earmark.engine.resources.services import Services
-from earmark.store.calls.fusion_queue import REVIEW_LEASE, ReviewJob
+from earmark.engine.resources.peers import Peers
+from earmark.engine.resources.policies import Policies
+from earmark.engine.resources.threads import Threads
+from earmark.store.calls.fusion_queue import REVIEW_LEASE, FusionQueue, ReviewJob
 from earmark_pipelines.factual.reading.llm_facts import proposals_in, reviewed
 from earmark_pipelines.factual.reading.llm_prompt import batches, messages
 from earmark_pipelines.records import Entry
@@ -24,14 +26,22 @@ class CallChangedError(Exception):
 
 class LlmReview:
     def __init__(
-        self, services: Services, gateway: LlmGateway, live_calls: Callable[[], list[str]], wake: Callable[[], None]
+        self,
+        gateway: LlmGateway,
+        queue: FusionQueue,
+        threads: Threads,
+        policies: Policies,
+        peers: Peers,
+        live_calls: Callable[[], list[str]],
+        wake: Callable[[], None],
     ) -> None:
-        self._services = services
-        self._queue = services.store.fusion
-        self._threads = services.threads
+        self._gateway = gateway
+        self._queue = queue
+        self._threads = threads
+        self._policies = policies
+        self._peers = peers
         self._live_calls = live_calls
         self._wake = wake
-        self._gateway = gateway
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
     async def start_due(self) -> None:
@@ -48,7 +58,7 @@ class LlmReview:
 
     async def _run(self, call: str) -> None:
         try:
-            async with self._services.peers.attempt(REVIEW_LEASE + call) as ours:
+            async with self._peers.attempt(REVIEW_LEASE + call) as ours:
                 if ours and (job := await self._threads.bulk(self._queue.take_for_review, call)):
                     await self._review(job)
             if ours:
@@ -75,7 +85,7 @@ class LlmReview:
     async def _read(self, job: ReviewJob) -> list[Entry]:
         if job.language not in LANGUAGES:
             raise LlmError("The call was not sent to the LLM, because redaction does not cover its language.")
-        relations = self._services.policies.of(job.tenant).relations
+        relations = self._policies.of(job.tenant).relations
         stored = {entry.record.id: entry for entry in job.entries}
         entries = []
         for batch in batches(entry.record for entry in job.entries):

@@ -4,10 +4,12 @@ import asyncio
 import logging
 import time
 
-from earmark.engine.resources.services import Services
+from earmark.engine.resources.speech_scheduler import YieldToCalls
+from earmark.engine.resources.threads import Threads
 from earmark.store.index.embedded import EdgeIndex
 from earmark.store.index.rebuilding import fill_draft
 from earmark.store.privacy import audit
+from earmark.store.store import Store
 
 log = logging.getLogger(__name__)
 LOOK_EVERY_S = 5
@@ -17,11 +19,11 @@ RETRY_S = 30
 class Scrubber:
     """What it owes is written in the files themselves, so a crash forgets none of it."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._store = services.store
-        self._threads = services.threads
-        self._scrub_s = services.settings.upkeep.scrub_s
+    def __init__(self, store: Store, threads: Threads, scrub_s: float, yield_to_calls: YieldToCalls) -> None:
+        self._store = store
+        self._threads = threads
+        self._scrub_s = scrub_s
+        self._yield_to_calls = yield_to_calls
         self._look_every_s = min(LOOK_EVERY_S, self._scrub_s / 4)
         self._log_scrubbed_at: int | None = None  # the audit log's length then
         self._one_at_a_time = asyncio.Lock()
@@ -38,7 +40,7 @@ class Scrubber:
             try:
                 await write(index.begin_rebuild)
                 while True:
-                    await self._services.yield_to_calls()
+                    await self._yield_to_calls()
                     began = time.monotonic()
                     if not (ids := await write(fill_draft, self._store, index, after)):
                         break

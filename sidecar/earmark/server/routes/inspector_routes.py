@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.types import Message
 
-from earmark.engine.resources.services import Services
+from earmark.engine.engine import Engine
 from earmark.errors import EarmarkError
 from earmark.inspector import history, shapes
 from earmark.inspector.amendments import amend
@@ -85,8 +85,8 @@ async def overview_of_tenant(body: shapes.Watch, request: Request) -> shapes.Ove
 
 @private.post("/history")
 async def past_primers(body: shapes.AskHistory, request: Request) -> shapes.History:
-    services: Services = request.state.engine.services
-    return await services.threads.bulk(history.primed_calls, services, request.state.access.tenant, body)
+    engine: Engine = request.state.engine
+    return await engine.threads.bulk(history.primed_calls, engine, request.state.access.tenant, body)
 
 
 @private.post("/so-far")
@@ -96,31 +96,31 @@ async def call_so_far(body: shapes.AskSoFar, request: Request) -> shapes.Told:
 
 @private.post("/try")
 async def try_query(body: Recall, request: Request) -> shapes.Tried:
-    return await history.try_query(request.state.engine.services, request.state.access.tenant, body)
+    return await history.try_query(request.state.engine, request.state.access.tenant, body)
 
 
 @private.post("/expiring")
 async def expiring_turns(body: shapes.AskExpiring, request: Request) -> shapes.Expiring:
-    services: Services = request.state.engine.services
-    return await services.threads.bulk(expiring, services, require_admin(request, "run sleep").tenant, body.caller)
+    engine: Engine = request.state.engine
+    return await engine.threads.bulk(expiring, engine, require_admin(request, "run sleep").tenant, body.caller)
 
 
 @private.post("/callers")
 async def callers(body: shapes.FindCallers, request: Request) -> shapes.Callers:
-    access, services = require_admin(request, "list callers"), request.state.engine.services
-    names, exact, more = await services.threads.bulk(find_callers, services.store, access.tenant, body.containing)
+    access, engine = require_admin(request, "list callers"), request.state.engine
+    names, exact, more = await engine.threads.bulk(find_callers, engine.store, access.tenant, body.containing)
     return shapes.Callers(names=names, exact=exact, more=more)
 
 
 @private.post("/amend")
 async def amend_belief(body: shapes.Amend, request: Request) -> shapes.Amended:
-    return await amend(request.state.engine.services, require_admin(request, "change a fact or a promise").tenant, body)
+    return await amend(request.state.engine, require_admin(request, "change a fact or a promise").tenant, body)
 
 
 @private.websocket("/events")
 async def events(socket: WebSocket) -> None:
     state = socket.state
-    await _stream(socket, shapes.Watch, lambda asked: watch(state.engine.services, state.access, asked.caller))
+    await _stream(socket, shapes.Watch, lambda asked: watch(state.engine, state.access, asked.caller))
 
 
 @private.websocket("/compare")
@@ -156,7 +156,7 @@ async def _stream(socket: WebSocket, shape: type[Asked], begin: Callable[[Asked]
 
 async def _read(socket: WebSocket, frame: Message, shape: type[Asked]) -> Asked:
     json = (frame.get("text") or "").encode()
-    return await parsed(socket.state.engine.services.threads, json, shape.model_validate, BODY)
+    return await parsed(socket.state.engine.threads, json, shape.model_validate, BODY)
 
 
 router.include_router(private)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from fastapi import Request
 
-from earmark.engine.resources.services import Services
+from earmark.engine.engine import Engine
 from earmark.errors import EarmarkError
 from earmark.server.routes.routing import json_router, require_admin
 from earmark.store.keys.api_keys import DEFAULT_KEY_ID, Access
@@ -38,28 +38,28 @@ async def rotate_key(body: keys.ChosenKey, request: Request) -> keys.NewKey:
 @router.post("/revoke")
 async def revoke_key(body: keys.ChosenKey, request: Request) -> keys.Key:
     """Refuse a key from now on. Calls in progress go on to their end."""
-    old, services = _chosen(request, body.id), _services(request)
-    await services.threads.write(services.store.api_keys.revoke, old.id, by=request.state.access.id)
-    await services.peers.tell(old.tenant)
+    old, engine = _chosen(request, body.id), _engine(request)
+    await engine.threads.write(engine.store.api_keys.revoke, old.id, by=request.state.access.id)
+    await engine.peers.tell(old.tenant)
     return keys.Key(**asdict(old))
 
 
-def _services(request: Request) -> Services:
-    services: Services = request.state.engine.services
-    return services
+def _engine(request: Request) -> Engine:
+    found: Engine = request.state.engine
+    return found
 
 
 async def _issue(request: Request, tenant: str, scope: str, replacing: str | None = None) -> keys.NewKey:
-    services = _services(request)
-    issue, by = services.store.api_keys.issue, request.state.access.id
-    access, key = await services.threads.write(issue, tenant, scope, replacing, by=by)
-    await services.peers.tell(tenant)
+    engine = _engine(request)
+    issue, by = engine.store.api_keys.issue, request.state.access.id
+    access, key = await engine.threads.write(issue, tenant, scope, replacing, by=by)
+    await engine.peers.tell(tenant)
     return keys.NewKey(**asdict(access), key=key)
 
 
 def _managed(request: Request) -> list[Access]:
-    access, services = require_admin(request, "manage keys"), _services(request)
-    return [key for key in services.store.api_keys.every() if access.manages(key.tenant)]
+    access, engine = require_admin(request, "manage keys"), _engine(request)
+    return [key for key in engine.store.api_keys.every() if access.manages(key.tenant)]
 
 
 def _chosen(request: Request, key_id: str) -> Access:

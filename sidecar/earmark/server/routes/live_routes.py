@@ -101,5 +101,5 @@ async def _receive(socket: WebSocket) -> bytes | live.HostEvent:
         raise WebSocketDisconnect
     if message.get("text") is None:
         return bytes(message["bytes"])
-    threads = socket.state.engine.services.threads
+    threads = socket.state.engine.threads
     return await parsed(threads, message["text"].encode(), HOST_EVENT.validate_python, FRAME)

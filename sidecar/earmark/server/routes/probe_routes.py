@@ -38,10 +38,9 @@ def probes(engine: Callable[[], Engine | None]) -> APIRouter:
 
 
 async def _read_levels(engine: Engine) -> None:
-    services = engine.services
-    if services.speech:
-        metrics.BACKLOG.set(services.speech.backlog_s)
-        metrics.DEPTH.labels("lane").set(services.speech.waiting)
-    counted = services.threads.bulk(services.store.queue_depths)  # a long count must not take a thread from recall
+    if engine.speech:
+        metrics.BACKLOG.set(engine.speech.backlog_s)
+        metrics.DEPTH.labels("lane").set(engine.speech.waiting)
+    counted = engine.threads.bulk(engine.store.queue_depths)  # a long count must not take a thread from recall
     for queue, depth in (await asyncio.wait_for(counted, LEDGER_S)).items():
         metrics.DEPTH.labels(queue).set(depth)

@@ -34,7 +34,7 @@ class _ParsingRoute(APIRoute):
         async def with_model(unparsed: Request) -> Response:
             request = _ParsedRequest(unparsed.scope, unparsed.receive)
             if body := await request.body():
-                request.content = await parsed(request.state.engine.services.threads, body, shape.validate_python, BODY)
+                request.content = await parsed(request.state.engine.threads, body, shape.validate_python, BODY)
             return await handler(request)
 
         return with_model

@@ -2,6 +2,7 @@
 
 from fastapi import Request
 
+from earmark.engine.operations.remembering import Rememberer
 from earmark.engine.operations.verbs import Verbs
 from earmark.server.routes.routing import json_router, require_admin
 from earmark.wire import inspection, verbs
@@ -19,7 +20,8 @@ def _verbs(request: Request) -> Verbs:
 @router.post("/remember")
 async def remember(body: verbs.Remember, request: Request) -> verbs.Remembered:
     """Store one finished call. It answers once the call is durable. The same call sent twice is stored once."""
-    return await _verbs(request).remember(request.state.access.tenant, body)
+    rememberer: Rememberer = request.state.engine.rememberer
+    return await rememberer.remember(request.state.access.tenant, body)
 
 
 @router.post("/recall")
