@@ -233,7 +233,7 @@ async def test_asterisk_frames_that_span_reads(bridge, sidecar, caller, kind, ra
 
 
 def test_asterisk_documented_dialplan_registers_with_no_header_that_would_outlast_the_request(bridge):
-    dialplan = (EXAMPLES.parent / "telephony.md").read_text().partition("```ini")[2].partition("```")[0]
+    dialplan = (EXAMPLES.parent / "hosts/phone.md").read_text().partition("```ini")[2].partition("```")[0]
     assert set(re.findall(r"CURLOPT\((\w+)\)", dialplan)) == {"httptimeout"}
     form = re.search(r"/asterisk,(.*)\)}\)", dialplan)[1].replace("${FORM}", re.search(r"FORM=(.*)\)", dialplan)[1])
     for name, value in {"ARG1": "1.2", "ARG2": "agent", "URIENCODE(${CALLERID(num)})": ""}.items():
