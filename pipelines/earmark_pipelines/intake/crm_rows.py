@@ -1,7 +1,7 @@
 """The claims that a CRM's rows add to what its earlier rows said of a caller.
 
-A row is compared with the last import and not with what is believed, so an unchanged one adds nothing, and does not undo
-what the caller has said since. Each value and each matter has a key, which its claims' `record_id` holds.
+A row is compared with the last import and not with what is believed, so an unchanged one adds nothing, and does not
+undo what the caller has said since. Each value and each matter has a key, which its claims' `record_id` holds.
 """
 
 from collections import defaultdict

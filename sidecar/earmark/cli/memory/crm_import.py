@@ -179,5 +179,6 @@ def _report(readings: Sequence[Reading], tally: Tally, dry_run: bool) -> None:
     if tally.left_out["forgotten"]:
         console.print(plain("What was forgotten stays so. To store it again, give --even-if-forgotten."))
     changed, unchanged, refused = tally.rows.values()
-    done = f"{changed} row(s) {'would change' if dry_run else 'changed'} something, {unchanged} did not, and {refused} had an error."
+    verb = "would change" if dry_run else "changed"
+    done = f"{changed} row(s) {verb} something, {unchanged} did not, and {refused} had an error."
     console.print(plain(done + " Nothing was stored." * dry_run))
