@@ -18,7 +18,7 @@ def as_a_browser(sidecar, route, key):
 
 def heard(socket):
     """The next event about a caller. Other tests' calls may be ending."""
-    while (event := json.loads(socket.recv(PATIENCE_S)))["kind"] in ("call_started", "call_ended"):
+    while (event := json.loads(socket.recv(PATIENCE_S)))["kind"] in ("call_started", "identified", "call_ended"):
         pass
     return event
 
@@ -36,7 +36,7 @@ def test_the_page_needs_no_key_and_serves_only_its_own_files(sidecar):
         assert "inspector" not in "".join(http.get("/openapi.json").json()["paths"])
 
 
-@pytest.mark.parametrize("route", ["overview", "callers", "amend"])
+@pytest.mark.parametrize("route", ["overview", "callers", "amend", "history", "so-far", "try", "expiring"])
 def test_each_route_needs_a_key(private, route):
     assert private(route, key="wrong").status_code == 401
 
@@ -52,8 +52,10 @@ def test_an_agent_key_cannot_list_change_or_compare(sidecar, client, private, ca
     key = client.create_key().key
     assert private("callers", key).status_code == 403
     assert private("amend", key, caller=caller, memory_id="any", action="strike").status_code == 403
-    with client.live(caller=caller):
+    assert private("expiring", key, caller=caller).status_code == 403
+    with client.live(caller=caller) as call:
         assert private("overview", key).json()["calls"] == []
+        assert private("so-far", key, call_id=call.call_id).status_code == 403
         assert caller in [call["caller"] for call in private("overview").json()["calls"]]
     with as_a_browser(sidecar, "inspector/compare", key) as socket:
         socket.send("{}")
@@ -69,8 +71,8 @@ def test_callers_are_found_in_their_own_tenant_only(sidecar, client, private, sa
         with other.live(phone="+12025550143"):
             assert private("overview", key).json()["calls"][0]["caller"] is None
             assert "" not in private("callers", key).json()["names"]
-    assert private("callers", key, containing=caller).json() == {"names": [], "more": False}
-    assert private("callers", key, containing="a 34").json() == {"names": ["Ada 34"], "more": False}
+    assert private("callers", key, containing=caller).json() == {"names": [], "exact": False, "more": False}
+    assert private("callers", key, containing="a 34").json() == {"names": ["Ada 34"], "exact": False, "more": False}
     many = private("callers", key, containing="Ada").json()
     assert many["names"][0] == "Ada" and many["more"]
 
@@ -98,7 +100,7 @@ def test_events_are_one_callers_hold_no_words_and_stop_with_the_key(sidecar, cli
 def test_a_correction_replaces_a_fact_and_keeps_its_history(client, private, say, caller, value):
     say("I live in Leeds.", on="2025-03-01T10:00:00Z")
     wrong = facts(client, caller)["Leeds", False]
-    assert private("amend", caller=caller, memory_id=wrong.id, action="correct", value=value).status_code == 204
+    assert private("amend", caller=caller, memory_id=wrong.id, action="correct", value=value).status_code == 200
     now = facts(client, caller)
     assert (now["Leeds", False].status, now[value, False].status) == ("historical", "active")
     assert now["Leeds", False].text == "Struck out as untrue: lives in Leeds"
@@ -157,6 +159,9 @@ def test_a_bad_ruling_changes_nothing(client, private, say, caller):
     for status, ruling in [
         (422, {"action": "correct"}),
         (422, {"action": "correct", "value": " "}),
+        (422, {"action": "correct", "value": "\u200b"}),
+        (409, {"action": "correct", "value": " Leeds\u00a0"}),
+        (404, {"action": "reopen"}),
         (422, {"action": "strike", "value": "York"}),
         (404, {"action": "close"}),
         (404, {"action": "strike", "memory_id": "unknown"}),
