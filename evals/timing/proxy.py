@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import numpy as np
-from scripts.bench_recall import KEY, PEOPLE, THINGS, fill, server
+
+from evals.timing.recall import KEY, PEOPLE, THINGS, fill, server
 
 HISTORY, CALLS, PAUSE_S, TARGET_MS = 1000, 10, 0.3, 30
 PROXY_KEY = "b" * 32

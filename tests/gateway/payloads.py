@@ -1,5 +1,6 @@
 """Invented calls, as each platform sends them. `test_sdks.py` holds them to the platforms' own types."""
 
+import time
 from datetime import UTC, datetime
 
 OURS = "+12025550199"
@@ -28,7 +29,8 @@ def vapi_opening(call_id, number):
 
 def vapi_turn(call_id, number, talk):
     asked = {"type": "knowledge-base-request", "messages": vapi_messages(talk), "messagesOpenAIFormatted": []}
-    return {"message": asked | {"call": vapi_call(call_id, number)}}
+    # Vapi signs whole seconds, so without its own timestamp the same question again would be a replay.
+    return {"message": asked | {"call": vapi_call(call_id, number), "timestamp": time.time() * 1000}}
 
 
 def vapi_report(call_id, number, talk=TALK, outbound=False):

@@ -239,6 +239,7 @@ def test_with_no_sidecar_vapi_retell_and_elevenlabs_go_on_and_are_asked_to_retry
 def test_identify_cannot_take_a_finished_call_or_a_live_one(sidecar, client, caller, call_id):
     client.remember(caller, said("I keep bees."), call_id=call_id)
     with Client(sidecar.url, client.create_key().key) as agent, client.live(caller=caller) as live:
+        wait_until(lambda: live.connected)
         for taken, code in ((call_id, "call_conflict"), (live.call_id, "call_in_progress")):
             with pytest.raises(EarmarkError) as refused:
                 agent.identify(taken, "someone else")

@@ -49,7 +49,7 @@ def test_llama_cpp_answers_from_memory_and_the_turn_is_remembered(proxy, client,
 def test_llama_cpp_s_tool_calls_come_through_intact(proxy, client, caller, call_id):
     introduce(client, caller)
     messages = chat([("caller", "Book a visit on Friday.")])
-    llm, asking = proxy.openai(), {"model": "m", "tools": TOOLS}
+    llm, asking = proxy.openai(), {"model": "m", "tools": TOOLS, "parallel_tool_calls": False}
     asking["extra_headers"] = {"X-Earmark-Call-Id": call_id, "X-Earmark-Caller": caller}
     with llm.chat.completions.stream(messages=messages, tool_choice="required", **asking) as stream:
         [choice] = stream.get_final_completion().choices

@@ -36,9 +36,8 @@ class Chat:
     from_vapi: bool = False
 
     def turns(self) -> list[Turn]:
-        messages = self.fields["messages"]
-        spoken = ((role, message) for message in messages if (role := role_of(message)) in ("user", "assistant"))
-        return [turn for role, message in spoken if (turn := turn_of(role, _text_of(message)[:LONGEST_TEXT]))]
+        spoken = (message for message in self.fields["messages"] if role_of(message) in ("user", "assistant"))
+        return [turn for message in spoken if (turn := turn_of(message["role"], _text_of(message)[:LONGEST_TEXT]))]
 
     def for_the_llm(self, primer: str) -> bytes:
         """With nothing to add or to leave out, it is the very bytes that came."""
@@ -81,7 +80,8 @@ def reply_in(body: bytes) -> str | None:
     words, finished = [], False
     for event in events or [body]:
         with suppress(orjson.JSONDecodeError, LookupError, TypeError, AttributeError):  # as at [DONE], or the usage
-            choice = next((each for each in orjson.loads(event)["choices"] if not each.get("index")), {})
+            choices = orjson.loads(event)["choices"]
+            choice: dict[str, Any] = next((each for each in choices if not each.get("index")), {})
             words.append(_text_of(choice.get("delta") or choice.get("message") or {}))
             finished |= bool(choice.get("finish_reason"))
     return "".join(words) if finished else None

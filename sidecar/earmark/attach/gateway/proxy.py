@@ -34,7 +34,7 @@ class Proxy:
         self._http = http
         self._url = completions_url(str(settings.llm_url))
         self._headers = headers_for(self._url, settings.llm_api_key) | {"Content-Type": "application/json"}
-        self._met_at = TTLCache[tuple[str, str | None], int](10 * limits.calls, limits.call_hours * 3600)
+        self._met_at: TTLCache[tuple[str, str | None], int] = TTLCache(10 * limits.calls, limits.call_hours * 3600)
 
     async def __call__(self, request: Request, *, reported: bool) -> Response:
         """`reported` says that a platform will report the finished call, whose words are then the ones to store."""

@@ -68,7 +68,7 @@ class Retell:
         self._limits = limits
         self._memory = memory
         self._http = http
-        self._updates = TTLCache[str, _Updates](10 * limits.calls, limits.silent_s)
+        self._updates: TTLCache[str, _Updates] = TTLCache(10 * limits.calls, limits.silent_s)
 
     async def __call__(self, request: Request) -> dict[str, Any]:
         signature = fields_of(request.headers.get("x-retell-signature", ""))

@@ -26,6 +26,7 @@ ATTEMPTS, FIRST_RETRY_S = 7, 1
 class _Call:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     stored: set[str | None] = field(default_factory=set)  # the ids of turns
+    latest: dict[str, str] = field(default_factory=dict)  # the caller's last id, by the one it would have as the first
     requests: int = 0
 
 
@@ -35,7 +36,7 @@ class Scribe:
         self._key = settings.key.get_secret_value().encode()
         self._settle_s = settings.settle_s
         self._memory = memory
-        self._calls = TTLCache[str, _Call](10 * limits.calls, limits.call_hours * 3600)
+        self._calls: TTLCache[str, _Call] = TTLCache(10 * limits.calls, limits.call_hours * 3600)
         self._writing: set[asyncio.Task[None]] = set()
         self._stopping = asyncio.Event()
 
@@ -67,11 +68,16 @@ class Scribe:
 
     async def _store(self, call: _Call, so_far: Transcript) -> None:
         async with call.lock:
-            turns = _with_ids(so_far.turns, self._key + so_far.call.call_id.encode())
+            key = self._key + so_far.call.call_id.encode()
+            turns = _with_ids(so_far.turns, key, {})
+            if call.stored.isdisjoint(turn.id for turn in turns):  # the history may now begin at the last known turn
+                turns = _with_ids(so_far.turns, key, call.latest)
             # Only what follows the last known turn is new: a host may have dropped or rewritten the start.
             new = turns[max((at + 1 for at, turn in enumerate(turns) if turn.id in call.stored), default=0) :]
             if new and await self._kept(replace(so_far, turns=new)):
                 call.stored.update(turn.id for turn in new)
+                if heard := [turn for turn in new if turn.speaker == "caller"][-1:]:
+                    call.latest = {str(_with_ids(heard, key, {})[0].id): str(heard[0].id)}
 
     async def _kept(self, transcript: Transcript) -> bool:
         for attempt in range(ATTEMPTS):
@@ -91,7 +97,7 @@ class Scribe:
             await asyncio.wait_for(self._stopping.wait(), seconds)
 
 
-def _with_ids(turns: list[Turn], key: bytes) -> list[Turn]:
+def _with_ids(turns: list[Turn], key: bytes, known_as: dict[str, str]) -> list[Turn]:
     """The same in every request of a call. They are keyed, since an id outlives the redaction of its words.
 
     The caller's turn goes by its words and by those before it. The agent's goes by the turn that it answers, so that
@@ -103,6 +109,7 @@ def _with_ids(turns: list[Turn], key: bytes) -> list[Turn]:
         sign = repr((before, turn.text)) if turn.speaker == "caller" else answering
         times[sign] += 1
         turn_id = hmac.digest(key, f"{times[sign]} {sign}".encode(), "sha256")[:12].hex()
+        turn_id = known_as.get(turn_id, turn_id)
         named.append(turn.model_copy(update={"id": turn_id}))
         before, answering = turn.text, turn_id if turn.speaker == "caller" else answering
     return named

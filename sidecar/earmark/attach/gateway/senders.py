@@ -34,7 +34,8 @@ class Signatures:
         self._setting = setting
         self._good_for_s = good_for_s
         self._signed = signed
-        self._used = TTLCache[str, bool](MOST_SIGNATURES, 2 * good_for_s)  # a sender's clock may be that far ahead
+        # Twice as long, since a sender's clock may be that far ahead.
+        self._used: TTLCache[str, bool] = TTLCache(MOST_SIGNATURES, 2 * good_for_s)
 
     def check_time(self, timestamp: str) -> None:
         """It may be in seconds or in milliseconds."""

@@ -76,7 +76,8 @@ class HostedCalls:
         if row and store.caller_of(row):
             before = store.journal.move(row, name)
         else:  # opening refuses another caller's finished call, which only an admin may move
-            row = store.journal.open(tenant, name, Call(call_id, datetime.now(UTC), language=settings.language), 0).id
+            call = Call(call_id=call_id, started_at=datetime.now(UTC), language=settings.language)
+            row = store.journal.open(tenant, name, call, 0).id
             store.open_calls.opened(store.vault.digest("call", tenant, call_id), row, settings.limits.call_hours * 3600)
         if (owner := store.caller_of(row)) and Refused.MEMORY in owner.refused:
             store.erasure.discard(row)  # the note stays, so that the call does not fall to its phone number
