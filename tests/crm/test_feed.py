@@ -138,6 +138,23 @@ def test_a_merge_a_move_and_a_withdrawal_of_consent_each_reach_the_copy(admin):
     assert "cy-nuts" not in json.dumps(admin.events())
 
 
+@pytest.mark.parametrize("relents", [False, True])
+def test_a_withdrawal_of_consent_in_a_live_call_reaches_the_copy(admin, relents):
+    admin.feed("start")
+    admin.put("ada", allergy="latex")
+    before = admin.events()
+    with admin.live(caller="ada") as call:
+        admin.consent("ada", memory=False)
+        assert admin.so_far() == []
+        if relents:
+            admin.consent("ada", memory=True)
+            admin.put("ada", home="York")
+        call.end(wait=True)
+    later = admin.events(before[-1]["cursor"])
+    assert copy_from(before + later) == admin.held("ada")
+    assert [event["data"].get("reason") for event in later] == ([None, None] if relents else ["no_consent"])
+
+
 def test_a_webhook_gets_the_feeds_own_events_in_order_over_tls_and_only_its_types(admin, receiver, private_ca):
     with Receiver(tls=private_ca.server) as secure:
         admin.subscribe(secure)
@@ -183,12 +200,12 @@ def test_gone_stops_a_webhook_and_after_a_rotation_both_secrets_verify(admin, re
 
 
 def test_a_full_feed_says_so_and_loses_nothing_and_never_delays_a_forget(small, admin, receiver):
-    receiver.answer = (503, {})
+    receiver.answer = (503, {"retry-after": "3000"})  # a retry would pass the forgotten event, and so make room
     made, names = admin.subscribe(receiver), [f"caller-{n}" for n in range(45)]
     start = admin.feed().cursor
     for name in names:
         admin.put(name, home="Leeds")
-    eventually(lambda: metric(small, "feeds_full"))
+    eventually(lambda: metric(small, "feeds_full") and admin.state_of(made).failures)
     status = admin.feed()
     assert (status.full, status.events, status.waiting) == (True, 30, 15)
     assert "is full" in small.log.read_text()

@@ -107,6 +107,7 @@ def test_a_restore_brings_back_no_erased_event_or_removed_webhook_and_old_events
 
         receiver.answer = (503, {})
         admin.put("cy", home="Ely")
+        assert admin.events()[-1]["data"]["caller"] == "cy"
         eventually(lambda: admin.state_of(made).failures)
         with closing(sqlite3.connect(sidecar.data_dir / "ledger.db", timeout=30)) as ledger, ledger:
             ledger.execute("UPDATE events SET day = day - 8")

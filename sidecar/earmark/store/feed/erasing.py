@@ -29,8 +29,12 @@ def keep_name(sql: Connection, vault: Vault, caller: Caller) -> None:
 
 
 def note_reason(sql: Connection, caller: Caller, reason: Literal["forgotten", "merged", "no_consent"]) -> None:
-    """Before the caller's row is deleted."""
-    sql.execute(update(told).where(told.c.caller == caller.id).values(reason=reason, sealed=None))
+    """Before the caller's row is deleted.
+
+    One who withdraws consent in a call may give it again before it ends. What was told must then be told as gone.
+    """
+    noted = update(told).where(told.c.caller == caller.id).values(reason=reason)
+    sql.execute(noted if reason == "no_consent" else noted.values(sealed=None))
 
 
 def new_told_row(vault: Vault, caller: Caller, name: str) -> dict[str, Any]:

@@ -76,7 +76,7 @@ class EventLog:
 
     @staticmethod
     def feeds(sql: Connection) -> list[FeedState]:
-        return [FeedState(**row) for row in sql.execute(select(feeds)).mappings()]
+        return [FeedState(**row._asdict()) for row in sql.execute(select(feeds))]
 
     def start(self, tenant: str, *, by: str | None = None) -> None:
         with self._database.write() as sql:
@@ -174,8 +174,8 @@ def place_of(sequence: int) -> str:
 def state_of(sql: Connection, tenant: str, *, lock: bool = False) -> FeedState | None:
     """Whoever adds events holds the lock until they commit, so no reader sees a later one before an earlier."""
     own = select(feeds).where(feeds.c.tenant == tenant)
-    row = sql.execute(own.with_for_update(key_share=True) if lock else own).mappings().first()
-    return FeedState(**row) if row else None
+    row = sql.execute(own.with_for_update(key_share=True) if lock else own).first()
+    return FeedState(**row._asdict()) if row else None
 
 
 def running(sql: Connection, tenant: str) -> FeedState:

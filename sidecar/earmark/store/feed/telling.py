@@ -99,7 +99,8 @@ class Telling:
 
     @staticmethod
     def waiting(sql: Connection, tenant: str) -> int:
-        return sql.execute(select(func.count()).select_from(callers).where(*_changed(tenant))).scalar_one()
+        counted = (select(callers.c.id).where(*_changed(tenant)), _gone(tenant))
+        return sum(sql.execute(select(func.count()).select_from(each.subquery())).scalar_one() for each in counted)
 
     def take(self, tenant: str, live_calls: Collection[str]) -> tuple[FeedState | None, list[Job]]:
         jobs: list[Job] = []
@@ -109,9 +110,10 @@ class Telling:
             ids, turns = self._due(sql, feed, live_calls), 0
             names = {row.id: row.sealed for row in sql.execute(select(callers).where(callers.c.id.in_(ids)))}
             known = {row.caller: row for row in sql.execute(select(told).where(told.c.caller.in_(ids)))}
-            in_call, emptied = _in_call(sql, ids, live_calls), defaultdict(list)
-            for row in sql.execute(select(events).where(events.c.caller.in_(ids), events.c.emptied)):
-                emptied[row.caller].append(row)
+            in_call = _in_call(sql, ids, live_calls)
+            emptied: defaultdict[str, list[Any]] = defaultdict(list)
+            for event in sql.execute(select(events).where(events.c.caller.in_(ids), events.c.emptied)):
+                emptied[event.caller].append(event)
             for caller in self._store.callers.with_ids(sql, ids):
                 row, refused = known.get(caller.id), Refused.MEMORY in caller.refused
                 entries, imported, _ = ([], [], []) if refused else self._store.records.read_since(sql, caller, 0)
@@ -176,9 +178,13 @@ class Telling:
         return rows
 
     def _keep_told(self, sql: Connection, job: Job, now_told: Told, erased: bool) -> None:
-        values = {"sealed": job.caller.seal.close(TOLD_CODEC.dump_json(now_told), "told"), "erased": erased}
+        values: dict[str, Any] = {
+            "sealed": job.caller.seal.close(TOLD_CODEC.dump_json(now_told), "told"),
+            "erased": erased,
+            "reason": "no_consent" if Refused.MEMORY in job.caller.refused else None,
+        }
         if job.told_row:
-            sql.execute(update(told).where(told.c.id == job.told_row), values | {"reason": None})
+            sql.execute(update(told).where(told.c.id == job.told_row), values)
         elif now_told.fingerprints:
             sql.execute(insert(told), new_told_row(self._store.vault, job.caller, job.name) | values)
 
