@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from earmark_pipelines.matters.rulings import ruling
 from earmark_pipelines.matters.summary import Summaries
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Entry
@@ -106,6 +107,13 @@ def test_a_booking_is_past_once_its_day_ends_where_the_caller_is(script):
     (made,) = script.call("A booking: You have today at 5 pm.")
     assert script.memory.matters(made.said_at + timedelta(hours=8))[0].status == "booked"
     assert script.memory.matters(made.said_at + timedelta(hours=9))[0].status == "past"
+
+
+@pytest.mark.parametrize(("kind", "status"), [("appointment", "past"), ("order", "open")])
+def test_an_appointment_that_was_never_confirmed_lapses_and_a_late_order_does_not(script, kind, status):
+    fields = {"kind": kind, "status": "open", "when": "2025-01-06"}
+    script.memory.update([], ruling("record", "matter", fields, script.memory.now))
+    assert states(script.memory.matters()) == [(kind, status, "2025-01-06")]
 
 
 def test_a_fault_gathers_what_was_tried_its_visit_and_its_end(script):

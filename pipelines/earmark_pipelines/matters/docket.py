@@ -64,7 +64,7 @@ class File:
     def status_at(self, moment: datetime | None) -> Status:
         """Once its day is over, nothing says how it went."""
         if moment and self.when.day and self.status in LIVE:
-            lapses = self.status == "booked" or self.kind in ("refund", "quote")
+            lapses = self.status == "booked" or self.kind in ("appointment", "refund", "quote")
             if lapses and moment > datetime.combine(self.when.day, time.max, self.zone):
                 return "past"
         return self.status
