@@ -39,6 +39,11 @@ def test_a_host_creates_amends_and_closes_a_matter(client, caller):
     assert client.inspect(caller, at=made.said_at).matters == [made]
 
 
+@pytest.mark.parametrize("reference", ["100234567", "112-3456789-1234567", "5003000000D8cuI"])
+def test_a_long_reference_is_not_taken_for_a_secret(client, caller, reference):
+    assert client.create_matter(caller, "order", reference=reference).references == [reference]
+
+
 def test_forgetting_a_matter_erases_its_turns_and_the_hosts_word_on_it(client, caller):
     _, matter = booked_by_tool(client, caller)
     assert (matter.when, matter.references) == (f"{SOON}T10:30", ["K41Z"])

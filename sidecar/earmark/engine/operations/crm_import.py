@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, partial
 
+from earmark.engine.operations.matters import looks_secret
 from earmark.engine.resources.policies import Policies
 from earmark.engine.resources.speech_scheduler import YieldToCalls
 from earmark.engine.resources.threads import Threads
@@ -175,8 +176,8 @@ def _redacted(relation: Relation, given: wire.RowField, value: str, sanitise: Ca
 
 def _fields_of(matter: wire.RowMatter, sanitise: Callable[[str], str]) -> dict[str, str]:
     fields: dict[str, str] = matter.model_dump(exclude_none=True)
-    if matter.reference and sanitise(said := f"my reference number is {matter.reference}") != said:
-        raise EarmarkError("bad_request", "the reference looks like a secret, such as a card or phone number")
+    if matter.reference and looks_secret(matter.reference, sanitise):
+        raise EarmarkError("bad_request", "the reference looks like a secret, such as a card number")
     if matter.amount:
         fields["amount"] = sanitise(matter.amount)
     if matter.about:

@@ -99,9 +99,9 @@ class Matters:
         if Refused.MEMORY in for_all | own:
             raise EarmarkError("no_consent", "Memory is turned off for that caller, so nothing was stored.", 409)
         sanitise = self._policies.of(tenant).intake.sanitise
-        fields = {n: sanitise(v) if n in ("about", "reference", "amount") else v for n, v in request.given().items()}
-        if fields.get("reference") != request.reference:
-            message = "reference looks like a secret, such as a card or phone number, so nothing was stored."
+        fields = {n: sanitise(v) if n in ("about", "amount") else v for n, v in request.given().items()}
+        if request.reference and looks_secret(request.reference, sanitise):
+            message = "reference looks like a secret, such as a card number, so nothing was stored."
             raise EarmarkError("bad_request", message, 422)
         target, at, record_id = None, datetime.now(UTC), f"host-{new_id()}"
         if caller := self._store.caller_named(tenant, request.caller):
@@ -143,6 +143,12 @@ class Matters:
         if caller := self._store.caller_named(tenant, name):
             return caller
         raise EarmarkError("not_found", "Nothing is remembered of that caller.", 404)
+
+
+def looks_secret(reference: str, sanitise: Callable[[str], str]) -> bool:
+    """It is judged as if it were said, since any long number with no words around it would be taken for one."""
+    said = f"my reference number is {reference}"
+    return sanitise(said) != said
 
 
 def _summary(memory: WorkingSet, turns: list[Turn], at: datetime | None) -> wire.Summary:
