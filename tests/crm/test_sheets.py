@@ -59,6 +59,11 @@ def test_a_spreadsheets_own_way_of_saving_reads_like_a_clean_file(read, encoding
     assert read(saved.replace(",", delimiter).replace("\n", "\r\n"), encoding) == read(clean)
 
 
+def test_a_name_is_not_taken_for_a_programs_word_for_a_blank(read):
+    rows = read("customer_id,name,city\n1,Nat,NaN\n2,Nan,nan\n")
+    assert [facts(row) for row in rows] == [{"name": ["Nat"]}, {"name": ["Nan"]}]
+
+
 def test_an_accent_that_comes_only_after_the_first_megabyte_is_read(read):
     rows = read("customer_id,name,unread\n" + f"1,Ada,{'x' * 1000}\n" * (CHUNK // 1000) + "2,José Núñez,\n", "cp1252")
     assert facts(rows[-1]) == {"name": ["José Núñez"]}

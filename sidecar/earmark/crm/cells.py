@@ -10,6 +10,7 @@ from earmark.transcripts.moments import Calendar, DateOrder
 from earmark.transcripts.rows import Unreadable, key_of, shown
 
 _BLANK = {"", "na", "nan", "nat", "null", "unknown", "tbc", "tbd", "notknown", "notrecorded", "desconocido"}
+_NAMES = ("Nan", "Nat")  # a program that means a blank writes NaN, nan or NaT
 _NOTHING = re.compile(r"no|none|nil|nkd?a|(?:none|no|nil)known\w*|no(?:drug)?(?:allergies|medications?)|ningun[ao]?")
 _DENIAL = re.compile(r"(?:no|not|never|denies|sin)\b|(?:yes|true|false|s[ií]|[xyn01])$", re.IGNORECASE)
 _BROKEN = re.compile(r"#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|N/A|#{2,})")
@@ -31,7 +32,7 @@ _STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in
 
 def is_blank(cell: str) -> bool:
     """A formula's error is not blank: the value is missing by mistake."""
-    return len(cell) < 16 and key_of(cell) in _BLANK and not _BROKEN.fullmatch(cell)
+    return len(cell) < 16 and key_of(cell) in _BLANK and cell not in _NAMES and not _BROKEN.fullmatch(cell)
 
 
 def text(cell: str, line: int) -> str:

@@ -134,9 +134,10 @@ def layout_of(
     layout = Layout(headings, kind=next((at for at, target in chosen.items() if target == KIND), None))
     if layout.kind is None and not choices.kind:
         layout.kind = next((at for at, heading in free.items() if _holds_kinds(heading, at, sample)), None)
-    named = {found[0] for heading in free.values() if (found := _of_a_matter(heading))}
+    named = {part[0] for heading in free.values() if (part := _of_a_matter(heading))}
     named |= {target.partition(".")[0] for target in chosen.values() if target.partition(".")[0] in get_args(Kind)}
-    kinds = [None] if layout.kind is not None else [choices.kind] if choices.kind else sorted(filter(None, named))
+    listed = [choices.kind] if choices.kind else sorted(each for each in named if each)
+    kinds: Sequence[str | None] = listed if layout.kind is None else [None]
     own = {key_of(name): name for name, relation in rules.relations.items() if relation.own}
 
     best: dict[tuple[str | None, str], tuple[int, int]] = {}  # for a kind and a target, the rank and the column
@@ -149,11 +150,11 @@ def layout_of(
         best[kind, target] = min(rival, (rank, at))
 
     for at, target in chosen.items():
-        kind, _, name = target.rpartition(".")
-        if name in _OF_A_MATTER and (kind in get_args(Kind) or not kind):
-            if not kind and len(kinds) != 1:
+        prefix, _, name = target.rpartition(".")
+        if name in _OF_A_MATTER and (prefix in get_args(Kind) or not prefix):
+            if not prefix and len(kinds) != 1:
                 raise Unreadable(line, f"it is not clear what {shown(headings[at])} is the {name} of. Give --kind")
-            offer(kind if len(kinds) > 1 else kinds[0], name, -1, at)
+            offer(prefix if len(kinds) > 1 else kinds[0], name, -1, at)
         elif target == DETAIL:
             layout.facts[at] = DETAIL
         elif target in (CALLER, PHONE, *rules.relations):
