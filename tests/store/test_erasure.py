@@ -1,5 +1,7 @@
 """Erasing, moving and merging take along all that was derived."""
 
+import shutil
+
 import numpy as np
 import pytest
 from sqlalchemy import select
@@ -12,9 +14,10 @@ from earmark.store.ledger import schema
 from earmark_pipelines.claims import imported
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission
+from earmark_pipelines.matters.rulings import ruling
 from earmark_pipelines.notes import Feedback, Member, Summary
 from earmark_pipelines.records import Call
-from store.ledgers import NOW, Y, Z, add_call, count, feed, fuse, sweep, switch, turns
+from store.ledgers import NOW, Y, Z, add_call, count, feed, fuse, opened, sweep, switch, turns
 
 VOICE = {"pitch_median_hz": 180.0}
 
@@ -36,6 +39,12 @@ def add_everything(store, name, tenant="default"):
     feedback = Feedback(id=f"{name}-feedback", at=NOW, about=(first.id,), memory_id=first.id, helped=True)
     assert store.notes.write(store.caller_named(tenant, name), [summary, feedback])
     return call
+
+
+def add_matter(store, name):
+    """Its records' ids are no UUIDs."""
+    claims = ruling(f"host-{name}", "a-matter", {"kind": "ticket"}, NOW)
+    store.journal.add_finished("default", name, Call(call_id="none", started_at=NOW), Admission(imported=claims))
 
 
 def held(store, name):
@@ -72,6 +81,34 @@ def test_forgetting_a_call_leaves_only_the_hosts_records(store):
     store.erasure.forget("default", "ada", call_id="ada-1")
     left = held(store, "ada")
     assert (left.entries, left.notes, len(left.imported), indexed(store)) == ([], [], 1, set())
+
+
+def test_forgetting_a_caller_with_a_hosts_matter_leaves_the_index_working(store):
+    add_everything(store, "bo")
+    points = indexed(store)
+    add_everything(store, "ada")
+    add_matter(store, "ada")
+    assert store.erasure.forget("default", "ada").records == 4
+    assert indexed(store) == points
+
+
+def test_a_lost_index_is_made_again_beside_a_hosts_matter(tmp_path):
+    with opened(tmp_path / "data") as store:
+        add_everything(store, "ada")
+        add_matter(store, "ada")
+        points = indexed(store)
+    shutil.rmtree(tmp_path / "data/index")
+    with opened(tmp_path / "data") as store:
+        assert indexed(store) == points
+
+
+def test_retention_leaves_a_call_with_no_socket_that_has_yet_to_get_its_turns(store):
+    add_call(store, "ada", "old")
+    hosted = store.journal.open("default", "ada", Call(call_id="now", started_at=NOW), 0).id
+    store.open_calls.opened(store.vault.digest("call", "default", "now"), hosted, 3600)
+    ada = store.caller_named("default", "ada")
+    assert store.erasure.expire(ada, [turns(store, "ada")["old"].id], []) == 1
+    assert [call.call_id for call in store.calls_of(ada)] == ["now"]
 
 
 def test_erasing_a_tenant_leaves_no_row_of_it_and_every_row_of_another(store):

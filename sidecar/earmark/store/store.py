@@ -175,4 +175,5 @@ class Store:
     def _queue_rebuild(self) -> None:
         with self.database.write() as sql:
             self.fusion.requeue_other_models(sql)
-            sql.execute(insert(outbox).from_select(["record"], select(records.c.id).where(records.c.fused)))
+            fused = select(records.c.id).where(records.c.fused, records.c.kind == "turn")
+            sql.execute(insert(outbox).from_select(["record"], fused))

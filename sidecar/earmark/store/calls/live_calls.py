@@ -18,6 +18,11 @@ def is_live(here: Collection[str]) -> ColumnElement[bool]:
     return or_(calls.c.id.in_(here), calls.c.digest.in_(select(leases.c.name)))
 
 
+def may_go_on() -> ColumnElement[bool]:
+    """For a query on `calls`. One that has no socket, or has lost it, is not live, and may yet get more turns."""
+    return calls.c.id.in_(select(open_calls.c.call).where(open_calls.c.until > time.time()))
+
+
 def mark_forgotten(sql: Connection, erased: Collection[str]) -> None:
     """A client that reconnects would resend its turns, and so bring a forgotten call back."""
     now = time.time()

@@ -90,7 +90,9 @@ class Records:
         own = records.c.caller == caller.id
         rows = sql.execute(select(records.c.id, records.c.call, records.c.kind).where(own, condition)).all()
         if rows:
-            sql.execute(insert(outbox), [{"record": row.id} for row in rows])
+            # Only turns are indexed, and the id of another kind of record may be one that Qdrant refuses.
+            turns = select(records.c.id).where(own, condition, records.c.kind == "turn")
+            sql.execute(insert(outbox).from_select(["record"], turns))
             sql.execute(delete(records).where(own, condition))
             drop_derived(sql, caller, {row.id for row in rows}, {row.call for row in rows if row.call})
         return [row.id for row in rows if row.kind in MEMORY_KINDS]

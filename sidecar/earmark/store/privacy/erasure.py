@@ -8,7 +8,7 @@ from typing import Unpack
 from sqlalchemy import Connection, delete, func, insert, select, true
 
 from earmark.errors import EarmarkError
-from earmark.store.calls.live_calls import is_live, mark_forgotten
+from earmark.store.calls.live_calls import is_live, mark_forgotten, may_go_on
 from earmark.store.feed.erasing import keep_name, note_reason
 from earmark.store.keys.vault import Vault
 from earmark.store.ledger.callers import Caller, Callers
@@ -111,7 +111,7 @@ class Erasure:
             gone = Records.erase(sql, caller, records.c.id.in_(record_ids))
             turns = select(records.c.id).where(records.c.call == calls.c.id, records.c.kind == "turn")
             empty = ~turns.correlate(calls).exists()
-            ended, _ = erase_calls(sql, caller, empty, ~is_live(live_calls))
+            ended, _ = erase_calls(sql, caller, empty, ~is_live(live_calls), ~may_go_on())
             Callers.drop_if_empty(sql, caller)
             self._log(sql, "retention", caller, calls=ended, records=gone)
         self._database.scrub()
