@@ -13,16 +13,18 @@ from earmark_pipelines.claims import Claim, imported
 from earmark_pipelines.dealings import Dealing, Slot
 from earmark_pipelines.factual.acquaintances import Acquaintances
 from earmark_pipelines.factual.reading.claiming import blank_claim, numbered
-from earmark_pipelines.factual.reading.rereading import read_again
 from earmark_pipelines.factual.rulings import standing_alone
 from earmark_pipelines.forgetting.cuts import Cut, after_cut
 from earmark_pipelines.forgetting.plan import for_call, for_memory
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.intake.classify import question_in
+from earmark_pipelines.intake.cleaning import read_some
+from earmark_pipelines.intake.so_far import Unkept
 from earmark_pipelines.language.people import Person
+from earmark_pipelines.matters.rulings import ruling as matter_ruling
 from earmark_pipelines.notes import Member, Summary
 from earmark_pipelines.recall.working_set import WorkingSet
-from earmark_pipelines.records import Call, Entry, Reading, Turn
+from earmark_pipelines.records import Call, Entry, Reading, ToolUse, Turn
 from store.ledgers import NOW, X, log_of, opened
 
 BATH, PEANUTS = {"relation": "home", "value": "Bath"}, {"relation": "allergy", "value": "peanuts"}
@@ -62,7 +64,8 @@ class Ada:
         memory, at = self.memory(), NOW + timedelta(days=50)
         ruling = Claim(id=new_id(), relation="", value="", said_at=at, record_id="operator", state=state)
         ruling = replace(ruling, amends=self.id_of(text))
-        self.add(imported=[ruling if as_first_released else standing_alone(ruling, self.believed(), memory.claims)])
+        whole = standing_alone(ruling, self.believed(), memory.claims, memory.relations)
+        self.add(imported=[ruling if as_first_released else whole])
 
     def memory(self):
         changes, memory = self.store.changes(self.store.caller_named("default", "ada").id, 0), WorkingSet()
@@ -209,7 +212,8 @@ def test_a_forgotten_name_leaves_what_is_known_of_the_person(ada):
 def test_reading_the_call_again_does_not_find_it(ada, intake):
     ada.call(0, BOTH, "A: So you live in Bath, with a Worcester boiler?", "Yes.")
     ada.forget("Bath")
-    reread = list(read_again(list(ada.memory().turns.values()), "en", intake.extractor, ()))
+    stored = [Entry(turn) for turn in ada.memory().turns.values()]
+    reread = [entry.record for entry in read_some(stored, "en", intake, (), Unkept()).entries]
     assert "peanuts" in [claim.value for claim in reread[0].claims]
     assert "home" not in [claim.relation for turn in reread for claim in turn.claims]
 
@@ -245,6 +249,18 @@ def test_an_old_value_is_unconfirmed_until_it_is_said_again(ada, on_record):
     assert [fact.text for fact in ada.forget("York").changed] == ada.held() == ["Lives in Bath (unconfirmed)"]
     ada.call(2, ("I live in Bath.", BATH))
     assert ada.held() == ["Lives in Bath"]
+
+
+def test_a_plan_tells_of_the_matters_that_go_and_of_those_that_change(ada):
+    ada.call(0, "A: Booked for 2030-04-14T15:00, reference K55.", tool=ToolUse("book_appointment", ok=True))
+    ada.call(1, "A: Cancelled, reference K55.", tool=ToolUse("cancel_appointment", ok=True))
+    ada.add(imported=matter_ruling("host-1", "host-1-matter", {"kind": "ticket", "about": "the lift"}, NOW))
+    ticket, booking = ada.memory().matters()
+    cancelling = for_call(ada.memory(), "1")
+    assert (booking.status, cancelling.lost) == ("cancelled", [])
+    assert [(matter.id, matter.status) for matter in cancelling.changed] == [(booking.id, "booked")]
+    whole = for_memory(ada.memory(), ticket.id)
+    assert ([matter.id for matter in whole.lost], whole.changed) == ([ticket.id], [])
 
 
 def restored(folder, backup):

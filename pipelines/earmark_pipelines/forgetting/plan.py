@@ -1,6 +1,6 @@
 """All that one `forget` does, worked out before anything is touched, so that it can be asked first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -12,6 +12,8 @@ from earmark_pipelines.factual.acquaintances import Acquaintances
 from earmark_pipelines.factual.rulings import completed
 from earmark_pipelines.forgetting.cuts import Cut, after_cut, unasked, wordless
 from earmark_pipelines.forgetting.facts import Excision
+from earmark_pipelines.matters.views import Matter
+from earmark_pipelines.recall.indexes.dockets import Dockets
 from earmark_pipelines.recall.indexes.insights import Insights, Transcripts
 from earmark_pipelines.recall.lookup import find, records_behind
 from earmark_pipelines.recall.working_set import WorkingSet
@@ -30,7 +32,7 @@ class Plan:
     # The rest is only to be told.
     turns: dict[str, tuple[str, str | None]] = field(default_factory=dict)  # each one's words, and what is left
     lost: Sequence[Belief | Derived] = ()
-    changed: Sequence[Belief] = ()  # as they will be
+    changed: Sequence[Belief | Matter] = ()  # as they will be
     kept: Sequence[Belief] = ()  # they stay, though one might think that they would go
 
 
@@ -93,14 +95,16 @@ def _plan(memory: WorkingSet, erased: list[str], cuts: Sequence[Cut] = (), excis
         elif not staying.issuperset(old.claim_ids) or (excision and excision.trace.named_in(new.text)):
             kept.append(new)
     touched = [memory.turns[each] for each in (*erased, *(cut.id for cut in cuts)) if each in memory.turns]
+    lost = [old for old in _all(before) if staying.isdisjoint(old.claim_ids)]
+    matters_lost, matters_changed = _matters_affected(memory, turns.values(), records)
     return Plan(
         erased=erased,
         cuts=cuts,
         rulings=[record for record in records if record.amends],
         revived=sorted(revived),
         turns={turn.id: (turn.text, turns[turn.id].text if turn.id in turns else None) for turn in touched},
-        lost=[*(old for old in _all(before) if staying.isdisjoint(old.claim_ids)), *_insights_lost(memory, turns)],
-        changed=changed,
+        lost=[*lost, *matters_lost, *_insights_lost(memory, turns)],
+        changed=[*changed, *matters_changed],
         kept=kept,
     )
 
@@ -120,6 +124,20 @@ def _turns_left(memory: WorkingSet, gone: set[str], cuts: Sequence[Cut]) -> Iter
             left = after_cut(turn, cut_of[turn.id], people) if turn.id in cut_of else turn
             if left and turn.id not in gone:
                 yield unasked(left) if turn.id in answers else left
+
+
+def _matters_affected(
+    memory: WorkingSet, turns: Iterable[Turn], records: Iterable[Claim]
+) -> tuple[list[Matter], list[Matter]]:
+    """Those that go, and those that read otherwise, as a booking does once its cancellation is forgotten."""
+    dockets = Dockets()
+    dockets.add(turns, records)
+    before, after = memory.matters(), dockets.matters(None, memory.now)
+    # A matter's id is its first turn's, so it may outlive that id.
+    staying = {(matter.kind, record) for matter in after for record in matter.record_ids}
+    lost = [old for old in before if staying.isdisjoint((old.kind, record) for record in old.record_ids)]
+    said = {matter.text for matter in before}
+    return lost, [new for new in after if new.text not in said]
 
 
 def _insights_lost(memory: WorkingSet, turns: dict[str, Turn]) -> list[Derived]:
