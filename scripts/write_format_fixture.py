@@ -5,13 +5,16 @@ python scripts/write_format_fixture.py
 
 import json
 import shutil
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from earmark import Client
+from earmark.cli.admin_client import AdminClient
 from earmark.server.run import running_here
 from earmark.settings import load_settings
 from earmark.store.disk.folder import FORMAT
+from earmark.wire.feed import FeedStatus
 
 TARGET = Path(__file__).parents[1] / f"tests/store/format-{FORMAT}"
 KEYS = {"api_key": "a-key-for-tests", "master_key": "0f" * 32}
@@ -26,7 +29,7 @@ def agent(text: str, **more: object) -> dict[str, object]:
     return {"speaker": "agent", "text": text, **more}
 
 
-def store_one_of_everything(client: Client) -> None:
+def store_one_of_everything(client: AdminClient) -> None:
     screen = {"app": "portal", "interaction": "viewing", "title": "Repairs"}
     first = [
         caller("I live in Oslo. My boiler is a Thornycroft.", prosody={"pitch_median_hz": 180}, screen=screen),
@@ -49,13 +52,17 @@ def store_one_of_everything(client: Client) -> None:
     client.consent("bo", prosody=False)
     client.remember("cy", [caller("I keep bees.")], wait=True)
     client.forget("cy")
+    client.create_matter("ada", "ticket", about="the lift", reference="T-55")
+    client.ask("feed/start", FeedStatus)
+    while not client.changes().changes:
+        time.sleep(0.1)
 
 
 def main() -> None:
     TARGET.mkdir()  # a released format's folder is never written again
     with TemporaryDirectory() as folder:
         with running_here(load_settings(data_dir=folder, speech={"enabled": False}, **KEYS)) as url:
-            client = Client(url, KEYS["api_key"])
+            client = AdminClient(url, KEYS["api_key"])
             store_one_of_everything(client)
             clinic_key = client.create_key("clinic").key
             mornings = [caller("I prefer mornings.")]

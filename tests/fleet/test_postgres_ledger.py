@@ -211,6 +211,8 @@ def test_another_embedding_model_joins_postgres_only_once_the_rest_have_stopped(
 
 def test_postgres_is_upgraded_only_once_the_fleet_has_stopped_and_gets_a_new_index(pair, folder, postgres_url):
     a, b = pair
+    query(postgres_url, "DROP TABLE webhooks, events, told, feeds")
+    query(postgres_url, "ALTER TABLE callers DROP COLUMN look_at")
     query(postgres_url, "UPDATE alembic_version SET version_num = '1'")
     with pytest.raises(EarmarkError, match="stop every sidecar"):
         Database(postgres_url)
@@ -219,6 +221,8 @@ def test_postgres_is_upgraded_only_once_the_fleet_has_stopped_and_gets_a_new_ind
     let_die(postgres_url, "http://b")
     with closing(open_store(folder, postgres_url, "m", 3)) as upgraded:
         assert upgraded.membership.era != a.membership.era
+        with upgraded.database.read() as sql:
+            assert compare_metadata(MigrationContext.configure(sql), metadata) == []
     with pytest.raises(EarmarkError, match="stop every sidecar"):
         b.membership.beat("http://b")
 

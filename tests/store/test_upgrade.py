@@ -6,13 +6,17 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from earmark.store.disk.folder import DataFolder
 from earmark.store.privacy import leftovers
 from earmark.store.store import Store
 from earmark_models.embedding import DEFAULT_MODEL
-from store.ledgers import on_disk, wrapped_keys
+from store.ledgers import add_call, on_disk, wrapped_keys
+from support.postgres import eventually
+from support.sidecar import SidecarProcess
+from support.socket_call import stored_texts
 from trust.commands import earmark
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -42,6 +46,18 @@ def test_the_copy_from_before_the_upgrade_goes_with_the_first_erasure(data):
         for tenant in ("default", "clinic"):
             store.erasure.forget(tenant, "ada")
         assert not any(on_disk(data, key, "ledger*") for key in keys)
+
+
+def test_a_sidecar_takes_the_secrets_out_of_stored_turns_and_says_how_many(data, tmp_path):
+    old = {"call_id": "old", "vector": np.eye(384, dtype=np.float32)[0]}
+    with closing(DataFolder(data)) as folder, closing(Store(folder, None, DEFAULT_MODEL, 384)) as store:
+        add_call(store, "di", "What is your PIN?", speaker="agent", **old)
+        add_call(store, "di", "7392", "I keep bees.", first=2, **old)
+    with SidecarProcess(tmp_path) as sidecar:
+        eventually(lambda: "stored turns again" in sidecar.log.read_text())
+        assert "removed 1 secret" in sidecar.log.read_text()
+        assert stored_texts(sidecar.client(), "di")[-2:] == ["[PIN]", "I keep bees."]
+    assert not (data / "ledger.format-1.backup").exists()
 
 
 @pytest.mark.parametrize("key", [MASTER_KEY, "ab" * 32], ids=["restored", "refused"])
