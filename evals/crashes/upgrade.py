@@ -27,7 +27,6 @@ import qdrant_edge as qdrant
 import earmark.store
 from earmark.store.disk.folder import FORMAT, DataFolder
 from earmark.store.index.points import COLLECTIONS, TEXT
-from earmark.store.ledger.schema import metadata
 from earmark.store.store import Store
 
 FIXTURE = Path(__file__).parents[2] / "tests/store/format-1"
@@ -73,8 +72,13 @@ def upgrade(data: Path, fatal_step: int | None) -> int:
 
 
 def rows_of(ledger: Path) -> dict[str, list[Any]]:
+    """In the tables and columns of format 1."""
     with closing(sqlite3.connect(f"{ledger.as_uri()}?immutable=1", uri=True)) as file:
-        return {name: file.execute(f"SELECT * FROM {name} ORDER BY 1").fetchall() for name in metadata.tables}
+        file.execute("ATTACH ? AS old", [f"{(FIXTURE / 'ledger.db').as_uri()}?immutable=1"])
+        tables = "SELECT name FROM old.sqlite_master WHERE type = 'table' AND name != 'alembic_version'"
+        columns = "SELECT group_concat(name) FROM pragma_table_info(?, 'old')"
+        listed = {name: file.execute(columns, [name]).fetchone()[0] for (name,) in file.execute(tables).fetchall()}
+        return {t: file.execute(f"SELECT {c} FROM main.{t} ORDER BY 1").fetchall() for t, c in listed.items()}
 
 
 def has_plain_vector(data: Path) -> bool:

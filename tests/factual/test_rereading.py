@@ -7,7 +7,10 @@ import pytest
 
 from earmark_pipelines.factual import Claim, beliefs, load_relations
 from earmark_pipelines.factual.reading.claiming import blank_claim, numbered
-from earmark_pipelines.factual.reading.rereading import read_again, ruled_on
+from earmark_pipelines.factual.reading.rereading import ruled_on
+from earmark_pipelines.intake.cleaning import read_some
+from earmark_pipelines.intake.so_far import Unkept
+from earmark_pipelines.records import Entry
 
 
 @pytest.fixture
@@ -24,7 +27,7 @@ def stored(read):
 def again(intake):
     def again(*turns, rulings=()):
         ruled = ruled_on([*(claim for turn in turns for claim in turn.claims), *rulings], load_relations())
-        reread = [new for turn in turns for new in read_again([turn], "en", intake.extractor, ruled)]
+        reread = [e.record for turn in turns for e in read_some([Entry(turn)], "en", intake, ruled, Unkept()).entries]
         assert [turn.text for turn in reread] == [turn.text for turn in turns]
         return beliefs([*(claim for turn in reread for claim in turn.claims), *rulings], load_relations()).facts
 
@@ -70,4 +73,4 @@ def test_what_was_confirmed_stays(stored, again):
 
 
 def test_a_turn_is_read_again_only_once(read, intake):
-    assert list(read_again(read("I live in Tromso."), "en", intake.extractor, ())) == []
+    assert read_some([Entry(turn) for turn in read("I live in Tromso.")], "en", intake, (), Unkept()).entries == []

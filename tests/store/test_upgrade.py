@@ -53,11 +53,19 @@ def test_a_sidecar_takes_the_secrets_out_of_stored_turns_and_says_how_many(data,
     with closing(DataFolder(data)) as folder, closing(Store(folder, None, DEFAULT_MODEL, 384)) as store:
         add_call(store, "di", "What is your PIN?", speaker="agent", **old)
         add_call(store, "di", "7392", "I keep bees.", first=2, **old)
-    with SidecarProcess(tmp_path) as sidecar:
-        eventually(lambda: "stored turns again" in sidecar.log.read_text())
-        assert "removed 1 secret" in sidecar.log.read_text()
-        assert stored_texts(sidecar.client(), "di")[-2:] == ["[PIN]", "I keep bees."]
+    earmark("backup", tmp_path / "before", "--data-dir", data)
+
+    def start_and_see_it_cleaned():
+        with SidecarProcess(tmp_path) as sidecar:
+            eventually(lambda: "stored turns again" in sidecar.log.read_text())
+            assert "removed 1 secret" in sidecar.log.read_text()
+            assert stored_texts(sidecar.client(), "di")[-2:] == ["[PIN]", "I keep bees."]
+        sidecar.log.unlink()
+
+    start_and_see_it_cleaned()
     assert not (data / "ledger.format-1.backup").exists()
+    earmark("restore", tmp_path / "before", "--data-dir", data)
+    start_and_see_it_cleaned()
 
 
 @pytest.mark.parametrize("key", [MASTER_KEY, "ab" * 32], ids=["restored", "refused"])

@@ -147,7 +147,7 @@ class Forgotten(Receipt):
 
     shortened: int = Field(default=0, description="Those of the records that lose only a part.")
     dry_run: bool = False
-    erased: list[Affected] = Field(default=[], description="Facts, promises, lessons, feelings and traits.")
+    erased: list[Affected] = Field(default=[], description="Facts, promises, matters, lessons, feelings and traits.")
     changed: list[Affected] = Field(default=[], description="What is believed instead.")
     kept: list[Affected] = Field(default=[], description="They have another source, or only share the fact's words.")
     turns: list[AffectedTurn] = Field(default=[], description="In a dry run with a memory_id.")

@@ -53,7 +53,7 @@ def keep(store: Store, call: StoredCall, reread: Sequence[Entry], cleaned: set[s
         sql.execute(update(calls).where(calls.c.id == call.id).values(revision=calls.c.revision + 1))
         if cleaned:
             drop_derived(sql, caller, cleaned, {call.id})
-            audit.record(sql, store.vault, "redaction", caller.tenant, caller=caller.id, reworded=sorted(cleaned))
+            audit.record(sql, store.vault, "redaction", caller.tenant, caller=caller.id, cleaned=sorted(cleaned))
     if cleaned:
         store.database.scrub()
     return True

@@ -48,6 +48,7 @@ class Details(TypedDict, total=False):
     calls: list[str]
     records: list[str]
     reworded: list[str]  # records that a later turn showed to hold part of a secret
+    cleaned: list[str]  # those that lost one to a new analyser. A restore keeps them, and they are cleaned again
     cuts: list[dict[str, Any]]  # where turns that were kept lost words
     revived: list[str]  # claims that became the latest again
     tombstones: list[str]  # so that a restored ledger refuses the same calls
