@@ -28,7 +28,7 @@ def browser(tmp_path_factory):
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-audio-capture={microphone}%noloop",
     ]
-    playwright.expect.set_options(timeout=int(__import__("os").environ.get("WAIT", PATIENCE_S)) * 1000)
+    playwright.expect.set_options(timeout=PATIENCE_S * 1000)
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium, args=flags)
 
@@ -38,7 +38,7 @@ def visit(browser, sidecar, caller):
     """Opens the page. By the end it must have had no script error, and have asked only the sidecar for anything."""
     faults, urls, sidecars = [], [], [sidecar.url]
     with browser.new_context(locale="en-GB", timezone_id="UTC") as context:
-        context.set_default_timeout(int(__import__("os").environ.get("WAIT", PATIENCE_S)) * 1000)
+        context.set_default_timeout(PATIENCE_S * 1000)
         context.on("weberror", lambda fault: faults.append(fault.error))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         context.on("request", lambda request: urls.append(request.url.partition("#")[0]))

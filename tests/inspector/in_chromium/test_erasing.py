@@ -1,14 +1,13 @@
 """No erasure without a list before it and a receipt after."""
 
-from support.inspector_steps import agree, expect, show
+from support.inspector_steps import agree, expect, show, try_query
 
 
-def test_forgetting_a_caller_asks_first(visit, client, say, caller):
+def test_browser_forgetting_a_caller_asks_first(visit, client, say, caller):
     say("I live in Leeds.")
     page = visit()
     show(page, "List", "Why")
-    page.get_by_label("Query").fill("Where do I live?")
-    page.keyboard.press("Enter")
+    try_query(page, "Where do I live?")
     expect(page.locator("#tried .primer")).to_contain_text("Leeds")
     show(page, "Control")
     page.get_by_role("button", name="Forget caller").click()
@@ -21,7 +20,9 @@ def test_forgetting_a_caller_asks_first(visit, client, say, caller):
     assert "Leeds" not in page.content()
 
 
-def test_an_erasure_lists_what_will_go_and_what_will_be_believed_and_gives_a_receipt(visit, client, say, caller):
+def test_browser_an_erasure_lists_what_will_go_and_what_will_be_believed_and_gives_a_receipt(
+    visit, client, say, caller
+):
     say("I live in Leeds.", on="2025-03-01T09:00:00Z")
     say("I live in York.", "I'm allergic to penicillin.", on="2025-03-01T15:30:00Z")
     page = visit()
@@ -49,7 +50,7 @@ def test_an_erasure_lists_what_will_go_and_what_will_be_believed_and_gives_a_rec
     assert not client.inspect(caller).calls
 
 
-def test_it_asks_again_if_more_would_go_than_it_listed(visit, client, say, caller):
+def test_browser_it_asks_again_if_more_would_go_than_it_listed(visit, client, say, caller):
     say("I live in Leeds.")
     page = visit()
     show(page, "Control")
@@ -61,12 +62,11 @@ def test_it_asks_again_if_more_would_go_than_it_listed(visit, client, say, calle
     assert len(client.inspect(caller).facts) == 2
 
 
-def test_turning_off_a_signal_lists_the_turns_that_lose_it(visit, client, caller):
+def test_browser_turning_off_a_signal_lists_the_turns_that_lose_it(visit, client, caller):
     on_screen = {"speaker": "caller", "text": "I live in Leeds.", "screen": {"app": "forms", "interaction": "editing"}}
     client.remember(caller, [on_screen, {"speaker": "caller", "text": "The boiler is noisy."}], wait=True)
     page = visit()
     show(page, "Control")
-    expect(page.locator("#counts")).to_contain_text("from 1 call")
     page.get_by_role("switch", name="screen").click()
     expect(page.get_by_role("dialog").get_by_role("listitem")).to_have_text(["I live in Leeds."])
     agree(page, "Turn off")

@@ -13,7 +13,7 @@ def at_rest(page):
     return page.evaluate(PIXELS)
 
 
-def test_a_revision_appears_and_the_scrubber_goes_back_to_the_old_belief(visit, say):
+def test_browser_a_revision_appears_and_the_scrubber_goes_back_to_the_old_belief(visit, say):
     say("I live in Leeds.", on="2025-03-01T10:00:00Z")
     page = visit()
     expect(page.locator("#counts")).to_contain_text("from 1 call")
@@ -32,7 +32,7 @@ def test_a_revision_appears_and_the_scrubber_goes_back_to_the_old_belief(visit, 
     expect(row(page, "Lives in York")).to_be_visible()
 
 
-def test_a_matter_shows_its_history_and_can_be_closed_and_a_call_shows_its_summary(visit, client, say, caller):
+def test_browser_a_matter_shows_its_history_and_can_be_closed_and_a_call_shows_its_summary(visit, client, say, caller):
     say("I would like someone to look at the roof.")
     client.create_matter(caller, "ticket", about="Slipped slates")
     page = visit()
@@ -46,7 +46,7 @@ def test_a_matter_shows_its_history_and_can_be_closed_and_a_call_shows_its_summa
     expect(page.locator("#detail")).to_contain_text("On record as resolved")
 
 
-def test_markup_in_a_callers_words_stays_text(visit, client, caller):
+def test_browser_markup_in_a_callers_words_stays_text(visit, client, caller):
     name = f"{caller} {MARKUP}"
     client.remember(name, [{"speaker": "caller", "text": f"My shoulder hurts {MARKUP}", "name": MARKUP}], wait=True)
     page = visit(caller=name)
@@ -63,7 +63,7 @@ def test_markup_in_a_callers_words_stays_text(visit, client, caller):
     show(page, "List", "Why")
     holds_it_as_text("#list")
     holds_it_as_text("#primers")
-    page.locator("#list").get_by_role("button", name="My shoulder hurts").click()
+    page.get_by_role("table", name="episodes").get_by_role("button", name="My shoulder hurts").click()
     holds_it_as_text("#detail")
     page.locator("#detail").get_by_role("button", name="Forget").click()
     holds_it_as_text("#question")
@@ -73,7 +73,7 @@ def test_markup_in_a_callers_words_stays_text(visit, client, caller):
     assert page.evaluate("window.ran") is None
 
 
-def test_the_comparison_is_plotted_and_a_bad_file_is_explained(visit):
+def test_browser_the_comparison_is_plotted_and_a_bad_file_is_explained(visit):
     page = visit()
     show(page, "Comparison")
     page.locator("#compare-file").set_input_files({"name": "a.json", "mimeType": "text/json", "buffer": b"[{}]"})

@@ -27,14 +27,12 @@ def has_opened(page, name):
     expect(page.locator("#counts")).to_contain_text("from 1 call")
 
 
-def test_signing_in_and_finding_a_caller(visit, sidecar, say, caller):
+def test_browser_signing_in_and_finding_a_caller(visit, sidecar, say, caller):
     say("I live in Leeds.")
     page = visit(key=None)
-    page.get_by_label("API key").fill("not-the-key")
-    page.keyboard.press("Enter")
+    sign_in(page, "not-the-key")
     expect(page.locator("#sign-in-problem")).to_contain_text("does not know that key")
-    page.get_by_label("API key").fill(sidecar.key)
-    page.keyboard.press("Enter")
+    sign_in(page, sidecar.key)
     page.get_by_role("searchbox", name="Caller").fill(caller[-12:].upper())
     page.get_by_role("button", name=caller).click()
     expect(page.locator("#counts")).to_have_text("2 memories from 1 call")
@@ -45,7 +43,7 @@ def test_signing_in_and_finding_a_caller(visit, sidecar, say, caller):
 @pytest.mark.parametrize(
     ("written", "name"), [("+447700900123",) * 2, ("Smith & Sons",) * 2, ("Smith+%26+Sons", "Smith & Sons")]
 )
-def test_an_address_survives_the_key_prompt_and_a_reload(visit, key, written, name):
+def test_browser_an_address_survives_the_key_prompt_and_a_reload(visit, key, written, name):
     page = visit(key=None, fragment=f"caller={written}&view=list")
     sign_in(page, key)
     has_opened(page, name)
@@ -62,7 +60,7 @@ def test_an_address_survives_the_key_prompt_and_a_reload(visit, key, written, na
     expect(page.locator("#control")).to_contain_text("2 Mar 2025")
 
 
-def test_enter_opens_the_one_match_however_it_is_written(visit, key):
+def test_browser_enter_opens_the_one_match_however_it_is_written(visit, key):
     page = visit(key=key, caller="")
     box = page.get_by_role("searchbox", name="Caller")
     for typed, name in zip(["07700 900123", "415-555-0199", "jose", " sons "], NAMES, strict=False):
@@ -75,7 +73,7 @@ def test_enter_opens_the_one_match_however_it_is_written(visit, key):
     expect(page.locator("#found button").first).to_be_focused()
 
 
-def test_the_filter_ignores_stray_spaces_and_finds_relations(visit, say):
+def test_browser_the_filter_ignores_stray_spaces_and_finds_relations(visit, say):
     say("I live in Leeds.", "I work at Aviva.")
     page = visit()
     show(page, "List")
@@ -84,7 +82,9 @@ def test_the_filter_ignores_stray_spaces_and_finds_relations(visit, say):
         expect(row(page, "").get_by_role("button")).to_have_text([found])
 
 
-def test_a_revoked_key_returns_to_the_prompt_and_a_curly_quote_is_a_wrong_key(visit, sidecar, client, say, caller):
+def test_browser_a_revoked_key_returns_to_the_prompt_and_a_curly_quote_is_a_wrong_key(
+    visit, sidecar, client, say, caller
+):
     say("I live in Leeds.")
     made = client.create_key()
     page = visit(key=made.key)

@@ -16,7 +16,7 @@ def card(page, title):
     return page.locator("#turns article", has_text=title)
 
 
-def test_a_call_through_the_microphone(visit, client, caller):
+def test_browser_a_call_through_the_microphone(visit, client, caller):
     page = visit()
     assert "key" not in page.url
     page.get_by_role("button", name="Talk as this caller").click()
@@ -32,7 +32,7 @@ def test_a_call_through_the_microphone(visit, client, caller):
     assert "library" in client.inspect(caller).episodes[0].text
 
 
-def test_the_replay_is_labelled_and_its_persona_marker_opens(visit):
+def test_browser_the_replay_is_labelled_and_its_persona_marker_opens(visit):
     page = visit()
     page.clock.install()
     page.get_by_role("button", name="Replay a recorded call").click()
@@ -43,7 +43,7 @@ def test_the_replay_is_labelled_and_its_persona_marker_opens(visit):
     expect(page.locator("details.persona[open] li")).to_contain_text("confirm first")
 
 
-def test_a_livekit_agent_session_shows_its_stages_its_delay_and_its_primer(visit, sidecar, say, caller):
+def test_browser_a_livekit_agent_session_shows_its_stages_its_delay_and_its_primer(visit, sidecar, say, caller):
     agents = pytest.importorskip("livekit.agents")
     from earmark.livekit import attach
     from support.livekit_host import Host
@@ -80,7 +80,7 @@ def test_a_livekit_agent_session_shows_its_stages_its_delay_and_its_primer(visit
     expect(page.locator(".explained .primer").last.locator("p")).to_have_text(got.splitlines())
 
 
-def test_a_call_is_followed_once_identified_and_again_when_it_reconnects(visit, sidecar, caller):
+def test_browser_a_call_is_followed_once_identified_and_again_when_it_reconnects(visit, sidecar, caller):
     page, call_id = visit(), uuid4().hex
     with live_call(sidecar, phone="", call_id=call_id) as call:
         call.say("The boiler is noisy.")
@@ -95,7 +95,7 @@ def test_a_call_is_followed_once_identified_and_again_when_it_reconnects(visit, 
         call.end()
 
 
-def test_an_agent_key_joins_midway_and_sees_what_the_agent_had(visit, sidecar, client, caller):
+def test_browser_an_agent_key_joins_midway_and_sees_what_the_agent_had(visit, sidecar, client, caller):
     with live_call(sidecar, caller=caller) as call:
         call.say("I am allergic to penicillin.")
         page = visit(key=client.create_key().key)
@@ -104,7 +104,30 @@ def test_an_agent_key_joins_midway_and_sees_what_the_agent_had(visit, sidecar, c
         call.end()
 
 
-def test_words_are_never_shown_under_another_callers_name(visit, sidecar, client, caller):
+def test_browser_a_turn_joined_later_shows_the_primer_that_the_host_asked_for(visit, sidecar, say, caller):
+    with live_call(sidecar, caller=caller) as call:
+        call.send("get_primer", request_id=1, text=QUESTION)
+        assert call.next("primer", request_id=1)["text"] == ""
+        say(PHARMACY)
+        call.say(QUESTION)
+        expect(card(visit(), "Turn 1")).to_contain_text("The primer is empty.")
+        call.end()
+
+
+def test_browser_words_that_a_caller_takes_back_leave_every_card(visit, sidecar, say, caller):
+    say(PHARMACY)
+    page = visit()
+    with live_call(sidecar, caller=caller) as call:
+        expect(card(page, "Opening primer")).to_be_visible()
+        call.say(QUESTION)
+        expect(card(page, "Turn 1")).to_contain_text("Juniper")
+        call.say("Forget what I said about Juniper Street.")
+        expect(card(page, "Turn 1")).to_contain_text("This line was erased")
+        expect(page.locator("#turns")).not_to_contain_text("Juniper")
+        call.end()
+
+
+def test_browser_words_are_never_shown_under_another_callers_name(visit, sidecar, client, caller):
     key = client.create_key(f"t{uuid4().hex}", "admin").key
     page = visit(key=key)
     name = page.get_by_role("searchbox", name="Caller")

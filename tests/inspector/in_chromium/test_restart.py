@@ -15,7 +15,7 @@ def own(tmp_path_factory):
         yield running
 
 
-def test_sleep_lists_what_retention_will_delete(visit, own, caller):
+def test_browser_sleep_lists_what_retention_will_delete(visit, own, caller):
     with own.client() as client:
         client.remember(caller, said("I work at Aviva."), started_at="2025-03-01T10:00:00Z")
     page = visit(of=own)
@@ -26,10 +26,11 @@ def test_sleep_lists_what_retention_will_delete(visit, own, caller):
     expect(page.locator("#toast")).to_contain_text("1 turn deleted")
 
 
-def test_a_crash_keeps_corrections_rulings_and_erasures_and_no_scratch_caller(visit, own, caller):
+def test_browser_a_crash_keeps_corrections_rulings_and_erasures_and_no_scratch_caller(visit, own, caller):
     with own.client() as client:
         client.remember(caller, said("I live in Leeds.", "I'm allergic to latex.", "I'm allergic to penicillin."))
-        client.remember(caller, said("I think maybe I'm not allergic to penicillin.", "A: I will call you back."))
+        client.remember(caller, said("I think maybe I'm not allergic to penicillin."))
+        client.remember(caller, said("A: I will call you back on Friday."))
     with live_call(own, caller=caller) as call:
         call.end()
     assert "latex" in call.ready["primer"]

@@ -6,7 +6,7 @@ from support.inspector_steps import agree, correct, expect, row, rule_on, show, 
 from support.socket_call import live_call
 
 
-def test_an_operator_settles_corrects_closes_exports_and_withdraws_consent(visit, client, say, caller):
+def test_browser_an_operator_settles_corrects_closes_exports_and_withdraws_consent(visit, client, say, caller):
     say("I'm allergic to penicillin.", "I live in Leeds.", on="2025-03-01T10:00:00Z")
     say("I think maybe I'm not allergic to penicillin.", on="2025-03-02T10:00:00Z")
     say("I will call you back on Friday.", speaker="agent")
@@ -19,15 +19,13 @@ def test_an_operator_settles_corrects_closes_exports_and_withdraws_consent(visit
     control.get_by_role("button", name="Close promise").click()
     expect(control).to_contain_text("None is open")
 
-    row(page, "Leeds").get_by_role("button").click()
-    page.locator("#detail").get_by_role("button", name="Correct").click()
-    page.get_by_role("dialog").get_by_role("textbox").fill("Lewes")
-    page.keyboard.press("Enter")
+    correct(page, "Leeds", "Lewes")
     expect(row(page, "Lives in Lewes")).to_be_visible()
 
     with page.expect_download() as download:
         control.get_by_role("button", name="Export").click()
     assert "Lewes" in [fact["value"] for fact in json.loads(download.value.path().read_bytes())["facts"]]
+    expect(page.locator("#toast")).to_contain_text("Exported")
     control.get_by_role("button", name="Run sleep").click()
     expect(page.locator("#toast")).to_contain_text("Slept")
     control.get_by_role("switch", name="prosody").click()
@@ -36,7 +34,7 @@ def test_an_operator_settles_corrects_closes_exports_and_withdraws_consent(visit
     assert not client.consent(caller).prosody
 
 
-def test_a_correction_also_ends_a_turn_that_restated_the_fact(visit, say):
+def test_browser_a_correction_also_ends_a_turn_that_restated_the_fact(visit, client, say, caller):
     say("I prefer morning appointments.", on="2025-03-01T10:00:00Z")
     say("I still prefer to be seen in the morning.", on="2025-04-01T10:00:00Z")
     page = visit()
@@ -47,9 +45,10 @@ def test_a_correction_also_ends_a_turn_that_restated_the_fact(visit, say):
     expect(page.locator("#toast")).to_contain_text("Corrected")
     expect(page.locator("#tried .primer")).to_contain_text("Prefers afternoon appointments")
     expect(page.locator("#tried .primer")).not_to_contain_text("I still prefer")
+    assert "I still prefer" not in client.recall(caller, "Can I be seen next week?").primer
 
 
-def test_a_blank_or_unchanged_correction_changes_nothing(visit, client, say, caller):
+def test_browser_a_blank_or_unchanged_correction_changes_nothing(visit, client, say, caller):
     say("I live in York.")
     page = visit()
     show(page, "List")
@@ -62,7 +61,7 @@ def test_a_blank_or_unchanged_correction_changes_nothing(visit, client, say, cal
     assert [fact.text for fact in client.inspect(caller).facts] == ["Lives in York"]
 
 
-def test_a_fact_keeps_the_day_it_was_said_and_a_typed_value_is_no_record(visit, client, say, caller):
+def test_browser_a_fact_keeps_the_day_it_was_said_and_a_typed_value_is_no_record(visit, client, say, caller):
     say("I live in York.", on="2025-03-01T10:00:00Z")
     page = visit()
     show(page, "List")
@@ -73,7 +72,7 @@ def test_a_fact_keeps_the_day_it_was_said_and_a_typed_value_is_no_record(visit, 
     assert "\n2025-03-01, ended 20" in client.recall(caller, "Do I live in York?").primer
 
 
-def test_settling_keeps_the_day_and_striking_one_side_confirms_nothing(visit, client, say, caller):
+def test_browser_settling_keeps_the_day_and_striking_one_side_confirms_nothing(visit, client, say, caller):
     say("I'm allergic to penicillin.", "I'm allergic to latex.", on="2025-03-01T10:00:00Z")
     for allergen in ("penicillin", "latex"):
         say(f"I think maybe I'm not allergic to {allergen}.", on="2025-03-02T10:00:00Z")
@@ -91,7 +90,7 @@ def test_settling_keeps_the_day_and_striking_one_side_confirms_nothing(visit, cl
     expect(row(page, "Is allergic to latex")).to_contain_text("What disputed it has ended")
 
 
-def test_the_past_shows_nothing_later_and_changes_nothing(visit, sidecar, say, caller):
+def test_browser_the_past_shows_nothing_later_and_changes_nothing(visit, sidecar, say, caller):
     say("I will call you back about the scan.", speaker="agent", on="2025-03-01T10:00:00Z")
     say("I will send you the invoice.", speaker="agent", on="2025-03-20T10:00:00Z")
     with live_call(sidecar, caller=caller) as call:
@@ -109,7 +108,7 @@ def test_the_past_shows_nothing_later_and_changes_nothing(visit, sidecar, say, c
     expect(page.locator("#primers")).to_contain_text("No primers yet")
 
 
-def test_a_double_click_closes_one_promise_which_can_be_reopened(visit, client, say, caller):
+def test_browser_a_double_click_closes_one_promise_which_can_be_reopened(visit, client, say, caller):
     say("I will call you back about the scan.", "I will call you back about the invoice.", speaker="agent")
     page = visit()
     show(page, "Control")

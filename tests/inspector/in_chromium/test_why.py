@@ -6,7 +6,7 @@ from support.inspector_steps import expect, show, try_query
 from support.socket_call import live_call
 
 
-def test_why_shows_a_shadow_calls_candidates_and_what_the_budget_cut(visit, client, say, caller):
+def test_browser_why_shows_a_shadow_calls_candidates_and_what_the_budget_cut(visit, client, say, caller):
     say("My pharmacy is the one next to the library.")
     with client.live(caller=caller, shadow=True, max_tokens=5) as call:
         call.transcript("caller", "Which pharmacy do I use?")
@@ -19,7 +19,7 @@ def test_why_shows_a_shadow_calls_candidates_and_what_the_budget_cut(visit, clie
     expect(cut.locator(".scores meter").first).to_be_visible()
 
 
-def test_a_primer_is_shown_as_it_was_sent_whatever_is_believed_since(visit, sidecar, say, caller):
+def test_browser_a_primer_is_shown_as_it_was_sent_whatever_is_believed_since(visit, sidecar, say, caller):
     say("I am allergic to penicillin.")
     with live_call(sidecar, caller=caller) as call:
         sent = call.say("Can I have antibiotics?")["text"]
@@ -33,7 +33,7 @@ def test_a_primer_is_shown_as_it_was_sent_whatever_is_believed_since(visit, side
     expect(page.locator("#primers")).not_to_contain_text(re.compile("no longer|not allergic"))
 
 
-def test_a_forgotten_facts_line_is_shown_as_erased(visit, sidecar, client, say, caller):
+def test_browser_a_forgotten_facts_line_is_shown_as_erased(visit, sidecar, client, say, caller):
     say("I am allergic to penicillin.")
     with live_call(sidecar, caller=caller) as call:
         call.end()
@@ -45,7 +45,7 @@ def test_a_forgotten_facts_line_is_shown_as_erased(visit, sidecar, client, say, 
     assert "penicillin" not in page.content()
 
 
-def test_each_candidate_that_was_left_out_names_its_bar(visit, sidecar, say, caller):
+def test_browser_each_candidate_that_was_left_out_names_its_bar(visit, sidecar, say, caller):
     say("My pharmacy is the one next to the library.", "The boiler makes a banging noise at night.")
     with live_call(sidecar, caller=caller) as call:
         call.say("Which pharmacy do I use?")
@@ -59,7 +59,7 @@ def test_each_candidate_that_was_left_out_names_its_bar(visit, sidecar, say, cal
         assert page.locator(f"{place} li.untold").count() == page.locator(f"{place} .miss").count()
 
 
-def test_the_focus_stays_where_it_is_when_a_memory_arrives(visit, sidecar, say, caller):
+def test_browser_the_focus_stays_where_it_is_when_a_memory_arrives(visit, sidecar, say, caller):
     say("I am allergic to penicillin.")
     with live_call(sidecar, caller=caller) as call:
         call.say("Can I have antibiotics?")
@@ -74,5 +74,5 @@ def test_the_focus_stays_where_it_is_when_a_memory_arrives(visit, sidecar, say, 
         focused.focus()
         drawn = focused.element_handle()
         say("The boiler is noisy.")
-        page.wait_for_function("drawn => !drawn.isConnected", arg=drawn)
+        drawn.wait_for_element_state("hidden")  # a redraw has taken its place
         expect(focused).to_be_focused()

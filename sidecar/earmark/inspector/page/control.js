@@ -93,6 +93,7 @@ function draw() {
   if (!state.caller) return fill($("control"), empty("No caller chosen", "Find one above."));
   const { matters, facts, promises, lessons, calls } = state.shown;
   const closed = [...matters, ...promises].filter(isOver);
+  const hasSwitches = consent && state.loaded && !isPast(); // what a switch will erase is listed from their memory
   fill(
     $("control"),
     heading(),
@@ -116,7 +117,7 @@ function draw() {
     ),
     closed.length > 0 && section("Closed", closed, ruled),
     section("Lessons", lessons, lesson, "None has been learned."),
-    consent && !isPast() && [h("h3", "Consent"), h("ul.items.card", Object.entries(SWITCHES).map(toggle))],
+    hasSwitches && [h("h3", "Consent"), h("ul.items.card", Object.entries(SWITCHES).map(toggle))],
     section("Calls", calls, call, "None is stored."),
   );
 }

@@ -88,7 +88,8 @@ export async function ask({ action, tone = "primary", value, ...content }) {
   const attributes = { "aria-label": content.title, value, required: true, maxlength: 256 };
   const oninput = () => input.setCustomValidity(/[\p{L}\p{N}]/u.test(input.value) ? "" : "Type the right value.");
   const input = value !== undefined && h("input", { ...attributes, oninput });
-  const buttons = [button("Cancel", () => $("question").close(), "quiet"), h(`button.${tone}`, { value: "yes" }, action)];
+  const cancel = button("Cancel", () => $("question").close(), "quiet");
+  const buttons = [cancel, h(`button.${tone}`, { value: "yes" }, action)];
   return (await modal(content, input, buttons)) && (input ? input.value.trim().replace(/\s+/g, " ") : true);
 }
 

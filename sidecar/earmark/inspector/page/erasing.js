@@ -68,7 +68,8 @@ export const forgetCaller = () => forget(`Forget ${state.caller}?`, "Their key i
 export const forgetCall = ({ call_id, started_at }) =>
   forget(`Forget the call of ${dayAndTime(started_at)}?`, `Its id is ${call_id}.`, { call_id });
 
-export const forgetMemory = (memory) => forget("Forget this memory?", `You chose “${memory.text}”.`, { memory_id: memory.id });
+export const forgetMemory = (memory) =>
+  forget("Forget this memory?", `You chose “${memory.text}”.`, { memory_id: memory.id });
 
 /** It erases what forgetting the caller would. */
 export async function turnMemoryOff() {

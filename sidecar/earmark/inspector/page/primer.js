@@ -32,6 +32,10 @@ export function inLines({ text, persona, withheld }) {
 export const occasionOf = ({ occasion, other_words }) =>
   `${OCCASIONS[occasion] ?? "Sent"}${other_words ? ", for other words than these" : ""}`;
 
+/** Of one turn's kept primers. A host that asked for one gave its agent that one, whatever was sent afterwards. */
+export const answeredWith = (primers) =>
+  primers.findLast(({ occasion, other_words }) => occasion === "asked" && !other_words) ?? primers.at(-1);
+
 /** A call's kept primers in order: each opening one alone, and the others with their turn. */
 export function byTurn({ turns, primers }) {
   const groups = new Map();

@@ -4,7 +4,7 @@ import { latest, post } from "./api.js";
 import { candidateList } from "./candidates.js";
 import { $, empty, fill, h, reporting } from "./dom.js";
 import { counted, day, dayAndTime } from "./format.js";
-import { byTurn, occasionOf, primerText } from "./primer.js";
+import { answeredWith, byTurn, occasionOf, primerText } from "./primer.js";
 import { on, state } from "./state.js";
 
 let chosenCall = null;
@@ -25,7 +25,7 @@ function sent(primer) {
 
 function explained({ key, number, text, primers }) {
   const title = number ? (text ?? "Words that the host never sent as a turn") : "Opening primer";
-  const candidates = primers.at(-1)?.candidates;
+  const candidates = answeredWith(primers)?.candidates;
   const count = candidates && `${candidates.filter((each) => !each.miss).length} of ${candidates.length} told`;
   return h(
     number ? "details.card.explained" : "details.card.opening",

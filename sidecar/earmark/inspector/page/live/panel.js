@@ -21,9 +21,14 @@ async function begin(kind, caption, open, call) {
   fill($("source"), caption);
   $("source").className = `banner ${kind}`;
   draw();
+  function tell(event, at) {
+    if (call && isOpening(event)) opened(event);
+    else if (turns.takesWordsBack(event)) redrawFromLedger();
+    else turns.take(event, at, mine.source.audioClock);
+  }
   try {
     mine.source = await open({
-      tell: (event, at) => (call && isOpening(event) ? opened(event) : turns.take(event, at, mine.source.audioClock)),
+      tell,
       level: (decibels) => ($("level").value = decibels),
       ended: () => current === mine && finish(),
     });
@@ -52,6 +57,13 @@ const catchUp = reporting(
     asked.turns.fillIn(await post("inspector/so-far", { call_id: asked.callId, caller: state.caller }));
   }, 300),
 );
+
+/** Cards hold words that may just have been erased. */
+function redrawFromLedger() {
+  if (!current) return reset();
+  shown.turns.clear();
+  catchUp();
+}
 
 function leave() {
   current?.source?.leave();
@@ -142,10 +154,4 @@ on("caller", () => {
   reset();
 });
 on("primed", () => current?.kind !== "talking" && catchUp());
-// Cards hold words that may just have been erased.
-for (const name of ["forgot", "consent"])
-  on(name, () => {
-    if (!current) return reset();
-    shown.turns.clear();
-    catchUp();
-  });
+for (const name of ["forgot", "consent"]) on(name, redrawFromLedger);

@@ -1,4 +1,4 @@
-// One turn on a time axis. Zero is the caller's last word: the speech is to its left, and the reply's path to its right.
+// One turn on a time axis. Zero is the caller's last word: the speech is to its left, the reply's path to its right.
 
 import { svg } from "../dom.js";
 import { words } from "../format.js";
@@ -10,7 +10,7 @@ const [TOP, PITCH_HEIGHT, LANE] = [4, 30, 15];
 const [LOW_HZ, HIGH_HZ, FINAL_SLOPE_S] = [60, 400, 0.4];
 const SHORTEST_PAUSE_MS = 150;
 
-/** When the last word ended, or undefined while the caller speaks. A follower only knows when the silence was noticed. */
+/** When the last word ended, or undefined while the caller speaks. A follower only knows when silence was noticed. */
 export function lastWordAt(turn, audioClock) {
   if (!turn.stages.length || turn.stages.at(-1).stage === "listening") return undefined;
   if (turn.hosted) return turn.stages.at(-1).at; // when the host's words came in

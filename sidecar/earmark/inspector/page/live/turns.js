@@ -2,7 +2,7 @@
 
 import { chip, fill, h } from "../dom.js";
 import { counted, whole, words } from "../format.js";
-import { byTurn, inLines, primerText } from "../primer.js";
+import { answeredWith, byTurn, inLines, primerText } from "../primer.js";
 import { BUDGET_MS, lastWordAt, stageChart } from "./stages.js";
 
 const MOST_CARDS = 60;
@@ -36,7 +36,7 @@ function keptCard({ key, number, text, primers }) {
     { "data-key": key },
     h("span.eyebrow", number ? `Turn ${number}` : "Opening primer"),
     text && h("p.words", text),
-    primers.length > 0 && primerText(primers.at(-1)),
+    primers.length > 0 && primerText(answeredWith(primers)),
   );
 }
 
@@ -75,13 +75,19 @@ export class Turns {
     fill(this.#earlier, missed.slice(-MOST_CARDS).reverse().map(keptCard));
   }
 
+  /** A caller's wish, or a secret that only a later turn gave away. Any card's primer may quote those words. */
+  takesWordsBack({ type, turn: number, text }) {
+    const turn = this.#turns.get(number);
+    return type === "off_the_record" || (type === "kept" && Boolean(turn?.closed) && turn.words !== text);
+  }
+
   take(event, at, audioClock) {
     if (event.type === "ready" || event.type === "identified") {
       const primer = primerText(inLines({ ...event, text: event.primer }));
       return this.#add(h("article.card", h("span.eyebrow", "Opening primer"), primer));
     }
     if (event.type === "error") return this.#add(h("p.problem", event.message));
-    if (!event.turn || event.type === "off_the_record") return;
+    if (!event.turn) return;
     this.#earlier.querySelector(`[data-key="${event.turn}"]`)?.remove();
     if (event.type === "kept" && !event.text && !this.#turns.has(event.turn)) return; // its card is gone
     const turn = this.#turn(event.turn);
