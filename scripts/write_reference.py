@@ -27,6 +27,7 @@ BOUNDS = {
     "maxLength": "up to {} characters",
     "maxItems": "up to {} items",
 }
+NO_REAL_BOUND = 10**6  # from here on, a bound only keeps arithmetic safe
 SHARED_OPTIONS = ("--data-dir", "--config", "--url", "--json")
 DESCRIBED_ELSEWHERE = ("relations", "tenants")  # tables whose names are the user's own
 
@@ -46,11 +47,14 @@ def pages() -> dict[str, str]:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A column with nothing in it is left out."""
+
     def line(cells: Sequence[str]) -> str:
         return "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |"
 
-    lines = [line(row) for row in rows]
-    return "\n".join([line(headings), "|---" * len(headings) + "|", *lines]) if lines else ""
+    columns = [column for column in zip(headings, *rows, strict=True) if "".join(column[1:]).strip()]
+    lines = [line(cells) for cells in zip(*columns, strict=True)]
+    return "\n".join([lines[0], "|---" * len(columns) + "|", *lines[1:]]) if lines else ""
 
 
 def literal(value: object) -> str:
@@ -79,7 +83,8 @@ class Types:
         kind = {"date-time": "time", "date": "date", "uri": "URL"}.get(schema.get("format"), schema.get("type", "any"))
         if kind == "array":
             kind = f"list of {self.name(schema['items'])}"
-        bounds = [wording.format(f"{schema[key]:,.10g}") for key, wording in BOUNDS.items() if key in schema]
+        given = (key for key in BOUNDS if abs(schema.get(key, NO_REAL_BOUND)) < NO_REAL_BOUND)
+        bounds = [BOUNDS[key].format(f"{schema[key]:,g}") for key in given]
         return f"{kind} ({', '.join(bounds)})" if bounds and kind != "URL" else kind
 
     def fields(self, shape: Schema) -> str:
@@ -89,6 +94,7 @@ class Types:
             return table(["Field", "Type", "Note"], rows)
         for row, (name, field) in zip(rows, fields.items(), strict=True):
             default = "" if field.get("default") is None else literal(field["default"])
+            row[1] = row[1].removesuffix(" or null")  # it may be left out, but not every route takes a null
             row.insert(2, "required" if name in shape.get("required", ()) else default)
         return table(["Field", "Type", "Default", "Note"], rows)
 
@@ -102,9 +108,10 @@ class Api:
         yield "# Routes"
         yield '```sh\ncurl localhost:8570/v1/profile -H "Authorization: Bearer $KEY" -d \'{"caller": "ada"}\'\n```'
         yield (
-            "Each table gives the fields of a request's JSON body. `/v1/changes`, and the routes under `/v1/admin` and "
-            "`/v1/keys`, need an admin key. [The protocol](protocol.md) has the rules that all routes share, and the "
-            "WebSockets `/v1/live` and `/v1/follow`."
+            "Each table gives the fields of a request's JSON body. A field that is not required may be left out. "
+            "`/v1/changes`, and the routes under `/v1/admin` and `/v1/keys`, need an admin key. "
+            "[The protocol](protocol.md) has the rules that all routes share, and the WebSockets `/v1/live` and "
+            "`/v1/follow`."
         )
         for path, methods in self.paths.items():
             if not path.startswith("/v1/inspector"):  # the page's own, which may change
@@ -174,8 +181,9 @@ def _option(option: Any) -> list[str]:
     default = "" if option.default in (None, False, [], ()) else f"`{option.default}`"
     if isinstance(option.show_default, str):
         default = option.show_default
-    choices = ", ".join(f"`{choice}`" for choice in getattr(option.type, "choices", ()))
-    meaning = f"{option.help or ''} {f'One of {choices}.' if choices else ''}"
+    choices = ", ".join(f"`{choice}`" for choice in option.type_descriptor.choices or ())
+    notes = (option.help, choices and f"One of {choices}.", option.envvar and f"Or set `{option.envvar}`.")
+    meaning = " ".join(filter(None, notes))
     return [", ".join(f"`{name}`" for name in names), "required" if option.required else default, meaning]
 
 
@@ -237,7 +245,7 @@ def metrics() -> Iterator[str]:
     yield "# Metrics"
     yield (
         "`GET /metrics` gives these, and the standard `process_*`. "
-        "[The protocol](protocol.md#metrics-labels) lists the labels' values."
+        "[Operations](operations.md#metrics-labels) lists the labels' values."
     )
     rows = []
     for collector in REGISTRY._collector_to_names:  # a metric that has no samples yet tells its labels no other way
