@@ -3,7 +3,10 @@ import sys
 from fnmatch import filter as matching
 from zipfile import ZipFile
 
+import pytest
+
 from support.manual import ROOT
+from support.sidecar import EARMARK, clean_environment
 
 PACKAGES = ("sidecar/earmark", "pipelines/earmark_pipelines", "models/earmark_models")
 READ_AT_RUN_TIME = (
@@ -23,10 +26,20 @@ READ_AT_RUN_TIME = (
 )
 
 
-def test_a_wheel_built_by_pip_holds_every_file_of_the_packages(tmp_path):
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, ROOT], check=True)
-    with ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        packed = {each.filename: each.file_size for each in wheel.infolist() if ".dist-info/" not in each.filename}
+def pip(command, *arguments):
+    subprocess.run([sys.executable, "-m", "pip", command, "-q", "--no-deps", *arguments], check=True)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    pip("wheel", "-w", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def test_a_wheel_built_by_pip_holds_every_file_of_the_packages(wheel):
+    with ZipFile(wheel) as archive:
+        packed = {each.filename: each.file_size for each in archive.infolist() if ".dist-info/" not in each.filename}
     in_tree = {
         path.relative_to((ROOT / package).parent).as_posix(): path.stat().st_size
         for package in PACKAGES
@@ -35,3 +48,19 @@ def test_a_wheel_built_by_pip_holds_every_file_of_the_packages(tmp_path):
     }
     assert in_tree.items() - packed.items() == set()
     assert [pattern for pattern in READ_AT_RUN_TIME if not matching(packed, pattern)] == []
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_runs_from_an_installed_copy(source, wheel, tmp_path):
+    """The git URL gives the last commit. The libraries are this environment's."""
+    if source == "git" and not (ROOT / ".git").exists():
+        pytest.skip("This copy is not a git checkout.")
+    installed = tmp_path / "installed"
+    pip("install", "--target", installed, wheel if source == "wheel" else f"git+{ROOT.as_uri()}")
+
+    def output_of(*command):
+        environment = clean_environment(PYTHONPATH=str(installed))
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    assert str(installed) in output_of(sys.executable, "-c", "import earmark_models; print(earmark_models.__file__)")
+    assert "penicillin" in output_of(*EARMARK, "demo", "--fast").split("Second call")[1]
