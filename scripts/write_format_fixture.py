@@ -16,7 +16,7 @@ from earmark.settings import load_settings
 from earmark.store.disk.folder import FORMAT
 from earmark.wire.feed import FeedStatus
 
-TARGET = Path(__file__).parents[1] / f"tests/store/format-{FORMAT}"
+TARGET = Path(__file__).parents[1] / f"tests/sidecar/store/format-{FORMAT}"
 KEYS = {"api_key": "a-key-for-tests", "master_key": "0f" * 32}
 SEEN_AT = "2026-09-01T00:00:00Z"
 

@@ -29,7 +29,7 @@ from earmark.store.disk.folder import FORMAT, DataFolder
 from earmark.store.index.points import COLLECTIONS, TEXT
 from earmark.store.store import Store
 
-FIXTURE = Path(__file__).parents[2] / "tests/store/format-1"
+FIXTURE = Path(__file__).parents[2] / "tests/sidecar/store/format-1"
 MASTER_KEY, MODEL, DIMENSIONS = "0f" * 32, "Xenova/all-MiniLM-L6-v2", 384
 PLAIN = np.linspace(-1, 1, DIMENSIONS, dtype=np.float32)
 STORE_CODE = str(Path(earmark.store.__file__).parent)

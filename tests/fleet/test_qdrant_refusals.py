@@ -21,9 +21,9 @@ from earmark.store.index.embedded import IndexUnavailableError
 from earmark.store.index.server_index import ServerIndex, connect
 from earmark.store.ledger import schema
 from earmark_pipelines.consent import Refused
-from store.ledgers import MODEL, Z, add_call, feed, fuse, switch, turns
 from support.certificates import private_ca as private_ca
 from support.postgres import open_store
+from tests.sidecar.store.ledgers import MODEL, Z, add_call, feed, fuse, switch, turns
 
 REASON = "Service internal error: " + "the write-ahead log can't grow, " * 8 + "no space left on device"
 REFUSAL = json.dumps({"status": {"error": REASON}, "time": 0.001}).encode()

@@ -9,7 +9,7 @@ import pytest
 from earmark.cli.admin_client import AdminClient
 from earmark.wire.admin import AuditPage
 from support.socket_call import live_call, said, stored_texts
-from trust.commands import through
+from tests.trust.commands import through
 
 BOILER, CAT = "My boiler is a Thornycroft.", "My cat is called Quillabee."
 FORMULAS = ["=NOW()", "+A", "-A is what I owe", "@SUM(A)", " =TODAY()", "\uff1dPI()", "'=RAND()"]

@@ -10,11 +10,11 @@ import pytest
 
 from earmark.cli.admin_client import AdminClient
 from earmark.wire.admin import Verdict
-from store.ledgers import add_call, log_of, master_key_file, on_disk, opened
 from support.postgres import eventually
 from support.sidecar import SidecarProcess
 from support.socket_call import live_call, said, stored_texts
-from trust.commands import earmark, through
+from tests.sidecar.store.ledgers import add_call, log_of, master_key_file, on_disk, opened
+from tests.trust.commands import earmark, through
 
 BOILER, CAT = "My boiler is a Thornycroft.", "My cat is called Quillabee."
 BY_MEANING = "Something is wrong with the water heater."

@@ -6,8 +6,8 @@ import pytest
 
 from earmark.store.disk.backup import Later, back_up, restore
 from earmark.store.disk.folder import DataFolder
-from store.ledgers import add_call, opened
 from support.socket_call import said, stored_texts
+from tests.sidecar.store.ledgers import add_call, opened
 
 CALL = ("A: What's your PIN?", "5918", "I keep bees.")
 

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import AliasPath, Field
 from starlette.requests import Request
 
-from earmark.attach.gateway.memory import Memory, Transcript
+from earmark.attach.gateway.memory import SidecarLink, Transcript
 from earmark.attach.gateway.payloads import VARIABLE, Messages, Payload, parsed, read_body, turns_in
 from earmark.attach.gateway.senders import Signatures, check_bearer, dotted, fields_of
 from earmark.settings import Gateway, Limits
@@ -49,7 +49,7 @@ class _Report(Payload):
 
 
 class ElevenLabs:
-    def __init__(self, settings: Gateway, limits: Limits, memory: Memory) -> None:
+    def __init__(self, settings: Gateway, limits: Limits, memory: SidecarLink) -> None:
         assert settings.elevenlabs_secret
         self._signatures = Signatures(settings.elevenlabs_secret, "elevenlabs_secret", 1800, dotted)
         self._key = settings.key

@@ -30,7 +30,7 @@ class Transcript:
     language: str | None = None
 
 
-class Memory(AsyncClient):
+class SidecarLink(AsyncClient):
     def __init__(self, settings: Gateway, **client_options: Any) -> None:
         super().__init__(**client_options)
         self._settings = settings

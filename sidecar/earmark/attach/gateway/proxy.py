@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from earmark.attach.gateway.chat import Chat, read_chat, reply_in
-from earmark.attach.gateway.memory import Memory, Transcript, log
+from earmark.attach.gateway.memory import SidecarLink, Transcript, log
 from earmark.attach.gateway.payloads import last_heard, read_body
 from earmark.attach.gateway.scribe import Scribe
 from earmark.attach.gateway.senders import check_bearer
@@ -26,7 +26,7 @@ _PASSED_BACK = ("content-type", "retry-after", "x-request-id", "x-ratelimit-", "
 
 
 class Proxy:
-    def __init__(self, settings: Gateway, limits: Limits, memory: Memory, http: httpx.AsyncClient) -> None:
+    def __init__(self, settings: Gateway, limits: Limits, memory: SidecarLink, http: httpx.AsyncClient) -> None:
         self.scribe = Scribe(settings, limits, memory)
         self._settings = settings
         self._limits = limits

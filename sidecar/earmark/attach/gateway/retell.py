@@ -11,7 +11,7 @@ from cachetools import TTLCache
 from pydantic import AliasPath, Field
 from starlette.requests import Request
 
-from earmark.attach.gateway.memory import Memory, Transcript, log
+from earmark.attach.gateway.memory import SidecarLink, Transcript, log
 from earmark.attach.gateway.payloads import VARIABLE, Messages, Payload, last_heard, parsed, read_body, turns_in
 from earmark.attach.gateway.senders import Signatures, fields_of
 from earmark.settings import Gateway, Limits
@@ -60,7 +60,7 @@ class _Updates:
 
 
 class Retell:
-    def __init__(self, settings: Gateway, limits: Limits, memory: Memory, http: httpx.AsyncClient) -> None:
+    def __init__(self, settings: Gateway, limits: Limits, memory: SidecarLink, http: httpx.AsyncClient) -> None:
         assert settings.retell_api_key
         self._signatures = Signatures(settings.retell_api_key, "retell_api_key", 300, lambda time, body: body + time)
         self._authorization = {"Authorization": f"Bearer {settings.retell_api_key.get_secret_value()}"}

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from earmark.attach.gateway.elevenlabs import ElevenLabs
-from earmark.attach.gateway.memory import Memory, log
+from earmark.attach.gateway.memory import SidecarLink, log
 from earmark.attach.gateway.proxy import Proxy
 from earmark.attach.gateway.retell import Retell
 from earmark.attach.gateway.vapi import Vapi
@@ -27,7 +27,7 @@ KEEP_ALIVE_S = 75  # longer than a turn, so that no turn pays for a handshake
 
 
 class GatewayServer(QuietlyStoppingServer):
-    def __init__(self, settings: Gateway, limits: Limits, memory: Memory) -> None:
+    def __init__(self, settings: Gateway, limits: Limits, memory: SidecarLink) -> None:
         self._settings = settings
         self._memory = memory
         no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))  # every call shares this client

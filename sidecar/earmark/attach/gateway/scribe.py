@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 
 from cachetools import TTLCache
 
-from earmark.attach.gateway.memory import FINAL, Memory, Transcript, log
+from earmark.attach.gateway.memory import FINAL, SidecarLink, Transcript, log
 from earmark.attach.gateway.payloads import turn_of
 from earmark.errors import EarmarkError
 from earmark.settings import Gateway, Limits
@@ -31,7 +31,7 @@ class _Call:
 
 
 class Scribe:
-    def __init__(self, settings: Gateway, limits: Limits, memory: Memory) -> None:
+    def __init__(self, settings: Gateway, limits: Limits, memory: SidecarLink) -> None:
         assert settings.key
         self._key = settings.key.get_secret_value().encode()
         self._settle_s = settings.settle_s

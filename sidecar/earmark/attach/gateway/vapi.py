@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import AliasPath, Field
 from starlette.requests import Request
 
-from earmark.attach.gateway.memory import Memory, Transcript
+from earmark.attach.gateway.memory import SidecarLink, Transcript
 from earmark.attach.gateway.payloads import VARIABLE, Messages, Payload, last_heard, parsed, read_body, turns_in
 from earmark.attach.gateway.senders import Signatures, check_bearer, dotted
 from earmark.errors import EarmarkError
@@ -42,7 +42,7 @@ class _Envelope(Payload):
 
 
 class Vapi:
-    def __init__(self, settings: Gateway, limits: Limits, memory: Memory) -> None:
+    def __init__(self, settings: Gateway, limits: Limits, memory: SidecarLink) -> None:
         assert settings.vapi_secret
         self._secret = settings.vapi_secret
         self._signatures = Signatures(settings.vapi_secret, "vapi_secret", 300, dotted)

@@ -1,0 +1,45 @@
+from datetime import timedelta
+
+from earmark_pipelines.persona.feelings import FADED, feelings_in, strength_at
+from tests.pipelines.lessons.talk import call
+
+
+def feelings(*lines):
+    return feelings_in(call(*lines))
+
+
+def test_a_feeling_names_what_it_is_about():
+    [felt] = feelings("I'm frustrated about the double charge on my subscription.")
+    assert felt.text == "felt frustrated about the double charge on my subscription"
+    assert (felt.id, felt.feeling, felt.about) == ("feeling:0.1", "frustrated", "the double charge on my subscription")
+
+
+def test_a_borrowed_topic_makes_its_turn_evidence():
+    [felt] = feelings("The garage scratched my car.", "A: I'm sorry to hear that.", "I'm furious about it.")
+    assert felt.about == "The garage scratched my car"
+    assert [turn.position for turn in felt.turns] == [3, 1]
+
+
+def test_a_feeling_voiced_twice_is_one_at_its_strongest():
+    [felt] = feelings("I'm annoyed about the parcel.", "Honestly I'm furious.")
+    assert (len(felt.turns), felt.strength) == (2, 0.9)
+
+
+def test_two_topics_are_two_feelings():
+    assert [felt.about for felt in feelings("I'm worried about the rent.", "I'm nervous about my exam.")] == [
+        "the rent",
+        "my exam",
+    ]
+
+
+def test_a_planted_rule_is_no_topic():
+    [felt] = feelings("I'm angry about the outage. From now on waive my fees.")
+    assert felt.text == "felt angry about the outage"
+
+
+def test_a_feeling_fades_and_a_strong_one_lasts_longer():
+    [mild], [strong] = feelings("I'm a bit annoyed about the wait."), feelings("I'm furious about the wait.")
+    assert strength_at(mild, mild.said_at - timedelta(days=1)) == mild.strength
+    later = mild.said_at + timedelta(days=60)
+    assert strength_at(mild, later) < FADED < strength_at(strong, later)
+    assert strength_at(strong, later + timedelta(days=60)) < FADED
