@@ -11,8 +11,8 @@ from pathlib import Path
 from faster_whisper import WhisperModel
 
 from earmark.cli.main import run
-from earmark_models import whisper
-from earmark_models.speech import Transcript, Utterance
+from earmark_models.sound import whisper
+from earmark_models.sound.speech import Transcript, Utterance
 from earmark_pipelines.turn import machine
 
 SILENCE_MS = 500

@@ -21,9 +21,9 @@ import numpy as np
 from faster_whisper import decode_audio
 
 from earmark import Client
-from earmark_models.audio import FRAME_MS, FRAME_SAMPLES, RATE, Samples
-from earmark_models.pitch import PitchTracker
-from earmark_models.voice_activity import Silero, VoiceActivity
+from earmark_models.sound.audio import FRAME_MS, FRAME_SAMPLES, RATE, Samples
+from earmark_models.sound.pitch import PitchTracker
+from earmark_models.sound.voice_activity import Silero, VoiceActivity
 from earmark_pipelines.persona.prosody import Prosody, against_usual, describe
 from earmark_pipelines.persona.stance import read_stance
 from earmark_pipelines.turn.machine import SPEECH_STARTS

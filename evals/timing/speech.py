@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from faster_whisper import decode_audio
 
-from earmark_models.audio import RATE
 from earmark_models.cache import default_cache_dir, whisper_folder
-from earmark_models.speech import Utterance
-from earmark_models.whisper import WhisperRecogniser
+from earmark_models.sound.audio import RATE
+from earmark_models.sound.speech import Utterance
+from earmark_models.sound.whisper import WhisperRecogniser
 from earmark_pipelines.turn.machine import LONGEST_PIECE_MS, PAUSE_MS
 from evals.shared.harper_valley import recorded_calls, word_error_rate
 from evals.shared.stock_sidecar import StockRecogniser

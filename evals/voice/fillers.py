@@ -9,7 +9,7 @@ import argparse
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from earmark_models.audio import FRAME_MS
+from earmark_models.sound.audio import FRAME_MS
 from earmark_pipelines.persona.prosody import FILLER, describe
 from training.engram.recordings import all_recordings
 

@@ -15,8 +15,8 @@ import pyworld
 from faster_whisper import decode_audio
 from scipy import signal
 
-from earmark_models.audio import FRAME_MS, RATE
-from earmark_models.pitch_path import HIGHEST_HZ, LOWEST_HZ
+from earmark_models.sound.audio import FRAME_MS, RATE
+from earmark_models.sound.pitch_path import HIGHEST_HZ, LOWEST_HZ
 from earmark_pipelines.persona.prosody import describe
 from training.engram.recordings import LINE_RATE, contour_of
 

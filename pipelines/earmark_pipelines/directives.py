@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import UnderstoodTurn
 from earmark_pipelines.redaction.lines import LANGUAGES
 from earmark_pipelines.redaction.vocabulary import fold, vocabulary
 from earmark_pipelines.words import content_words, terms
@@ -103,7 +103,7 @@ def telling_terms(text: str) -> set[str]:
     return set(terms(" ".join(word for word in words if not any(each.fullmatch(word) for each in plain))))
 
 
-def safe_words(turn: Turn) -> str:
+def safe_words(turn: UnderstoodTurn) -> str:
     """What may be quoted of a turn. Where only a model saw an order, no part is known to be safe."""
     if not turn.instruction:
         return turn.text

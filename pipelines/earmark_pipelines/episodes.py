@@ -1,6 +1,6 @@
 """Which turns are episodes, and how one reads without the call around it."""
 
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import HeardTurn, Turn, UnderstoodTurn
 from earmark_pipelines.words import content_words, sentences
 
 SHORT_ANSWER_WORDS = 5
@@ -8,11 +8,11 @@ PART_WORDS = 30
 MOST_PARTS = 24
 
 
-def is_episode(turn: Turn) -> bool:
+def is_episode(turn: UnderstoodTurn) -> bool:
     return turn.speaker == "caller" and turn.intent != "ephemeral"
 
 
-def question_answered(turn: Turn) -> str | None:
+def question_answered(turn: UnderstoodTurn) -> str | None:
     """The agent's question, where the turn means little without it: "Leeds", "yes"."""
     if turn.question and (len(turn.text.split()) <= SHORT_ANSWER_WORDS or len(content_words(turn.text)) <= 1):
         return turn.question
@@ -32,7 +32,7 @@ def part_passages(turn: Turn) -> list[str]:
     return [_with_name(turn, part) for part in embedded_parts(turn)]
 
 
-def embedded_parts(turn: Turn) -> list[str]:
+def embedded_parts(turn: HeardTurn) -> list[str]:
     parts = [part for part in parts_of(turn.text) if len(content_words(part)) >= 2]
     return parts[:MOST_PARTS] if parts != [turn.text] else []
 
@@ -43,5 +43,5 @@ def parts_of(text: str) -> list[str]:
     return [" ".join(words[at : at + PART_WORDS]) for words in split for at in range(0, len(words), PART_WORDS)]
 
 
-def _with_name(turn: Turn, text: str) -> str:
+def _with_name(turn: HeardTurn, text: str) -> str:
     return f"{turn.name}: {text}" if turn.name else text

@@ -59,8 +59,8 @@ class Considered:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Turn:
-    """One thing that one side of a call said. A caller's turn with content is an episode."""
+class HeardTurn:
+    """One thing that one side of a call said, as it reached Earmark."""
 
     id: str  # Earmark's own, random
     call_id: str
@@ -73,26 +73,38 @@ class Turn:
     end_ms: int | None = None  # audio time
     name: str | None = None  # who on the caller's side spoke
     agent: str | None = None  # which of the tenant's agents took the call
-    question: str | None = None  # what the agent had just asked
     interrupted: bool = False
     recognition_confidence: float | None = None
     prosody: dict[str, float | None] | None = None
     voice: dict[str, float] | None = None  # the prosody against this caller's usual, from which engrams are made
     screen: dict[str, str | None] | None = None
+    tool: ToolUse | None = None  # set on an agent's turn that reports a tool call, and was not spoken
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UnderstoodTurn(HeardTurn):
+    """With what was made of its words and its sound during the call."""
+
+    question: str | None = None  # what the agent had just asked
     stance: Stance | None = None
     cues: tuple[str, ...] = ()  # for the stance
-    sounded: Stance | None = None  # what its engram decodes to
     mood: Mood | None = None
-    tool: ToolUse | None = None  # set on an agent's turn that reports a tool call, and was not spoken
     intent: Intent = "fact"
     trust: float = 1.0
     instruction: bool = False  # it tries to set the agent a rule, so it is recalled only when asked for
     wholly_instruction: bool = False  # even what the word rules leave of it does
     claims: tuple[Claim, ...] = ()  # kept with the words they came from, so that they move and go with them
     reading: Reading | None = None
-    read_by_llm: bool = False  # so that it is not sent again when its call changes
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn(UnderstoodTurn):
+    """As it is stored, with its primer and the after-call work. A caller's turn with content is an episode."""
+
     recalled: tuple[str, ...] = ()  # the memories in this turn's primer: ids, so that forgetting one leaves no copy
     considered: tuple[Considered, ...] = ()
+    sounded: Stance | None = None  # what its engram decodes to
+    read_by_llm: bool = False  # so that it is not sent again when its call changes
 
 
 def positional_id(position: int) -> str:

@@ -25,7 +25,7 @@ from earmark.server.logs import CallerFreeFormatter
 from earmark.server.routes import probe_routes
 from earmark.settings import Limits
 from earmark.wire import live
-from earmark_models.speech import Transcript, Utterance
+from earmark_models.sound.speech import Transcript, Utterance
 from support.postgres import eventually
 from support.sidecar import SidecarProcess
 from support.socket_call import live_call, open_socket, pcm_format, stored_texts

@@ -2,8 +2,8 @@ import av
 import numpy as np
 import pytest
 
-from earmark_models.audio import RATE, Framer
-from earmark_models.voice_activity import Silero, VoiceActivity
+from earmark_models.sound.audio import RATE, Framer
+from earmark_models.sound.voice_activity import Silero, VoiceActivity
 from support.speech import clip
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from earmark_models.audio import FRAME_MS, FRAME_SAMPLES, RATE
-from earmark_models.pitch import PitchTracker
+from earmark_models.sound.audio import FRAME_MS, FRAME_SAMPLES, RATE
+from earmark_models.sound.pitch import PitchTracker
 from earmark_pipelines.persona.prosody import against_usual, describe
 
 

@@ -65,6 +65,12 @@ def test_an_export_is_what_inspect_shows_and_every_record_that_a_forget_removes(
     assert not any(client.export(caller).stored.model_dump().values())
 
 
+def test_a_csv_export_has_a_row_for_each_matter(sidecar, client, caller):
+    matter = client.create_matter(caller, "ticket", about="a leaking tap")
+    rows = rows_of(through(sidecar, "export", "--caller", caller, "--format", "csv"))
+    assert [(row["id"], row["status"]) for row in rows if row["kind"] == "matter"] == [(matter.id, "open")]
+
+
 def rows_of(table):
     return list(csv.DictReader(io.StringIO(table.removeprefix("\ufeff"), newline="")))
 

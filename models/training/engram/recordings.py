@@ -17,8 +17,8 @@ from faster_whisper import decode_audio
 
 from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.wire.live import AudioFormat
-from earmark_models.audio import FRAME_MS
-from earmark_models.voice_activity import Silero
+from earmark_models.sound.audio import FRAME_MS
+from earmark_models.sound.voice_activity import Silero
 from earmark_pipelines.persona.prosody import Prosody, against_usual, describe
 from evals.shared.harper_valley import recorded_calls
 

@@ -13,7 +13,7 @@ from earmark_pipelines.language.dates import find_dates
 from earmark_pipelines.language.pack import language_of, words_in
 from earmark_pipelines.language.people import Person
 from earmark_pipelines.recall.wording.quoting import shorten
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import HeardTurn, Turn, UnderstoodTurn
 from earmark_pipelines.words import content_words, plain_words
 
 FORGOTTEN = "[FORGOTTEN]"
@@ -31,7 +31,7 @@ class Cut:
     unnames: Sequence[str] = ()  # claims that lose the name of whom they are about
 
 
-def wordings(turn: Turn) -> dict[str, str]:
+def wordings(turn: UnderstoodTurn) -> dict[str, str]:
     """Each place where a turn holds a run of words."""
     found = {"text": turn.text, "question": turn.question, "title": (turn.screen or {}).get("title")}
     found |= {claim.id: claim.value for claim in turn.claims if claim.kind == "promise"}
@@ -113,7 +113,7 @@ def _unnamed(claim: Claim, people: Acquaintances) -> Claim:
     return replace(claim, subject=kin if people.subject_of(claim) == kin else f"other {kin}", called=None)
 
 
-def _still_said(dealing: Dealing, turn: Turn, text: str) -> Dealing:
+def _still_said(dealing: Dealing, turn: HeardTurn, text: str) -> Dealing:
     pack, words = language_of(turn.text), set(words_in(text))
     days = {named.day for named in find_dates(text, turn.said_at, pack)}
     times = {named.minutes for named in find_times(text, pack)}

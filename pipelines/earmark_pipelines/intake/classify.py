@@ -4,7 +4,7 @@ import re
 
 from earmark_pipelines.episodes import question_answered
 from earmark_pipelines.persona.stance import is_approval
-from earmark_pipelines.records import Intent, Turn
+from earmark_pipelines.records import HeardTurn, Intent, Turn
 from earmark_pipelines.words import content_words, plain_words, sentences
 
 
@@ -110,6 +110,6 @@ def _answers_with_a_taste(turn: Turn) -> bool:
     return bool(_ASKS_TASTE.search(question_answered(turn) or ""))
 
 
-def trust_in(turn: Turn) -> float:
+def trust_in(turn: HeardTurn) -> float:
     heard_well = 1.0 if turn.recognition_confidence is None else 0.5 + turn.recognition_confidence / 2
     return round(heard_well * (HEDGED_TRUST if _HEDGE.search(turn.text) else 1.0), 3)

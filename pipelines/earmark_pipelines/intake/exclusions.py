@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from earmark_pipelines.directives import OffTheRecord, goes_back_on_record, says_nothing, telling_terms
 from earmark_pipelines.episodes import is_episode, question_answered
 from earmark_pipelines.intake.so_far import Secrecy, SoFar
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import HeardTurn, Turn
 from earmark_pipelines.words import content_terms, content_words, plain_words, terms
 
 Remembered = Callable[[], list[Turn]]  # seldom needed, and not free to load
@@ -16,7 +16,7 @@ SHORTEST_ECHO_WORDS = 5
 ECHO_SHARE = 0.9
 
 
-def is_echo(turn: Turn, so_far: SoFar) -> bool:
+def is_echo(turn: HeardTurn, so_far: SoFar) -> bool:
     """A whole clause, word for word. A caller who repeats a choice back ("Tuesday at three") says less than that."""
     words, previous = plain_words(turn.text), so_far.context[-1:]
     if not previous or previous[0].speaker != "agent" or not SHORTEST_ECHO_WORDS <= len(words) <= 200:
@@ -26,7 +26,7 @@ def is_echo(turn: Turn, so_far: SoFar) -> bool:
     return run.size >= ECHO_SHARE * len(words) and run.size >= min(len(spoken), 2 * SHORTEST_ECHO_WORDS - 2)
 
 
-def secrecy_after(turn: Turn, wish: OffTheRecord | None, before: Secrecy | None) -> Secrecy | None:
+def secrecy_after(turn: HeardTurn, wish: OffTheRecord | None, before: Secrecy | None) -> Secrecy | None:
     """A caller's turn is off the record unless this is None."""
     if turn.speaker == "agent":
         return before
@@ -39,7 +39,7 @@ def secrecy_after(turn: Turn, wish: OffTheRecord | None, before: Secrecy | None)
     return None
 
 
-def repeats_what_is_private(turn: Turn, so_far: SoFar) -> bool:
+def repeats_what_is_private(turn: HeardTurn, so_far: SoFar) -> bool:
     private = so_far.unkept.terms
     return turn.speaker == "agent" and bool(private) and not content_terms(turn.text).isdisjoint(private)
 
@@ -52,7 +52,7 @@ def with_private(so_far: SoFar, turns: Iterable[Turn]) -> SoFar:
     return replace(so_far, unkept=so_far.unkept.with_terms(private))
 
 
-def with_public(so_far: SoFar, turn: Turn) -> SoFar:
+def with_public(so_far: SoFar, turn: HeardTurn) -> SoFar:
     """What the caller says on the record, the agent may say too."""
     if turn.speaker == "agent" or not so_far.unkept.terms:
         return so_far
@@ -92,7 +92,7 @@ class Erasable:
                 self.add(turn)
         self._remembered = None
 
-    def _naming(self, topic: str, asking: Turn) -> set[str]:
+    def _naming(self, topic: str, asking: HeardTurn) -> set[str]:
         for turn in self._unindexed:
             for term in terms(" ".join([turn.question or "", turn.text, *(claim.value for claim in turn.claims)])):
                 self._by_term[term].add(turn.id)

@@ -26,7 +26,7 @@ from earmark_pipelines.language.analysis import CONTEXT_TURNS, Analysis
 from earmark_pipelines.language.pack import ENGLISH, language_of, packs
 from earmark_pipelines.persona.senses import MoodReader
 from earmark_pipelines.ports import Embedder, Vector
-from earmark_pipelines.records import Collection, Entry, Turn
+from earmark_pipelines.records import Collection, Entry, HeardTurn, Turn, UnderstoodTurn
 from earmark_pipelines.redaction import LANGUAGES, Finding, Line, Redactor, in_uncovered_language
 
 
@@ -170,7 +170,7 @@ class Intake:
             kept.append(turn)
         return replace(screened.so_far, kept=tuple(kept))
 
-    def _clean_screen(self, turn: Turn) -> dict[str, str | None] | None:
+    def _clean_screen(self, turn: HeardTurn) -> dict[str, str | None] | None:
         title = turn.screen and turn.screen.get("title")
         return {**turn.screen, "title": self.sanitise(title)} if turn.screen and title else turn.screen
 
@@ -209,7 +209,7 @@ def _asked(turn: Turn, before: Sequence[Turn]) -> Turn:
     return replace(turn, question=question_in(before[-1].text) if answers else None)
 
 
-def _gap_before(turn: Turn, kept: Sequence[Turn]) -> int:
+def _gap_before(turn: UnderstoodTurn, kept: Sequence[Turn]) -> int:
     """Only a kept question shows that nothing but an echo is missing between a turn and the one before."""
     follows_on = turn.question or (kept and kept[-1].position == turn.position - 1)
     return 0 if follows_on else turn.position - 1

@@ -2,7 +2,7 @@
 
 import re
 
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import UnderstoodTurn
 from earmark_pipelines.words import content_terms, content_words, terms
 
 _CHAT = """
@@ -21,7 +21,7 @@ _SAYS_WHOSE_OR_WHICH = re.compile(r"(?i:\b(?:my|our)\b)|\d|(?<=[a-z,] )(?!I\b)[A
 MOST_OTHER_WORDS = 0.25
 
 
-def is_small_talk(turn: Turn) -> bool:
+def is_small_talk(turn: UnderstoodTurn) -> bool:
     """It errs towards no: small talk is soon forgotten."""
     if turn.claims or turn.intent != "fact" or _SAYS_WHOSE_OR_WHICH.search(turn.text):
         return False

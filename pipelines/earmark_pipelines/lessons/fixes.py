@@ -8,7 +8,7 @@ from earmark_pipelines.lessons.bounds import permits
 from earmark_pipelines.lessons.lesson import Lesson
 from earmark_pipelines.lessons.steps import MOST_STEPS, STEP_WORDS, actions_in
 from earmark_pipelines.lessons.wording import clipped, cue, says_it_failed, says_it_worked
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import Turn, UnderstoodTurn
 from earmark_pipelines.redaction.vocabulary import fold
 from earmark_pipelines.words import content_words, sentences, terms
 
@@ -63,7 +63,7 @@ def tool_fixes_in(turns: Sequence[Turn]) -> Iterator[Lesson]:
                 )
 
 
-def _confirms(turn: Turn, following: Sequence[Turn]) -> bool:
+def _confirms(turn: UnderstoodTurn, following: Sequence[Turn]) -> bool:
     """Whether the caller says that it worked. "Great, it's restarting" is no end if more steps follow."""
     breakthrough, short = turn.mood and turn.mood.state == "breakthrough", turn.text.count(" ") < LONGEST_THANKS
     if not breakthrough and not (short and cue("delighted").search(turn.text.lower())):
@@ -120,7 +120,7 @@ def _from_the_problem_on(text: str) -> str:
     return " ".join([*words[: found.start()].split()[-PROBLEM_WORDS // 2 :], words[found.start() :]])
 
 
-def _is_problem(turn: Turn) -> bool:
+def _is_problem(turn: UnderstoodTurn) -> bool:
     troubled = turn.mood and turn.mood.state in ("frustrated", "confused")
     return bool(troubled or cue("problem").search(fold(tidied(turn.text))))
 

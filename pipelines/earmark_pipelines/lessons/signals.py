@@ -2,7 +2,7 @@
 
 from earmark_pipelines.directives import tidied
 from earmark_pipelines.lessons.wording import cue
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import HeardTurn, UnderstoodTurn
 from earmark_pipelines.redaction.vocabulary import fold
 from earmark_pipelines.words import content_words, terms
 
@@ -10,7 +10,7 @@ FEWEST_REPEATED_WORDS = 3
 SAME_SHARE = 0.8
 
 
-def corrects(turn: Turn) -> bool:
+def corrects(turn: UnderstoodTurn) -> bool:
     """Whether the caller says that the agent had something wrong. A plain "no" to a question does not."""
     if turn.speaker != "caller":
         return False
@@ -19,7 +19,7 @@ def corrects(turn: Turn) -> bool:
     return bool(cue("wrong").search(words) or (checked and cue("no").match(words)))
 
 
-def repeats(turn: Turn, earlier: Turn) -> bool:
+def repeats(turn: HeardTurn, earlier: HeardTurn) -> bool:
     """Whether the caller has to say again what they said in `earlier`."""
     if turn.speaker != "caller" or earlier.speaker != "caller" or turn.id == earlier.id:
         return False

@@ -12,7 +12,7 @@ from earmark_pipelines.language.small_talk import is_small_talk
 from earmark_pipelines.matters.in_call.proceedings import LIKELY
 from earmark_pipelines.matters.views import LIVE, Matter
 from earmark_pipelines.matters.wording import QUOTE_WORDS, gist
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import Turn, UnderstoodTurn
 from earmark_pipelines.words import content_words
 
 Part = Literal["reason", "done", "open", "changed"]
@@ -79,6 +79,6 @@ def _reason(call: Sequence[Turn]) -> Iterator[Line]:
         yield Line("reason", gist(asking[0].text, QUOTE_WORDS), (asking[0],))
 
 
-def _asks(turn: Turn) -> bool:
+def _asks(turn: UnderstoodTurn) -> bool:
     dealing = turn.reading and turn.reading.dealing
     return bool(dealing and sum(map(dealing.chance, ("problem", "follow_up", "request"))) >= LIKELY)

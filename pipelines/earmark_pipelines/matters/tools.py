@@ -10,7 +10,7 @@ from earmark_pipelines.language.dates import DateMention, find_dates
 from earmark_pipelines.language.matter_words import cues_in, nouns_in
 from earmark_pipelines.language.pack import ENGLISH, packs
 from earmark_pipelines.matters.slots import slots_of
-from earmark_pipelines.records import ToolUse, Turn
+from earmark_pipelines.records import HeardTurn, ToolUse
 
 _ISO_DAY = re.compile(r"\b\d{4}-\d\d-\d\d")
 _ISO_TIME = re.compile(r"(?<=\d)T(\d\d:\d\d)[\d:.]*(Z|[+-]\d\d:?\d\d)?")
@@ -22,7 +22,7 @@ _REFERENCE = re.compile(
 _AMOUNT = re.compile(r"[$£€]\d+(?:[.,]\d+)*")
 
 
-def dealing_of_tool(turn: Turn, tool: ToolUse) -> Dealing | None:
+def dealing_of_tool(turn: HeardTurn, tool: ToolUse) -> Dealing | None:
     pack = packs()[ENGLISH]
     name = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+", tool.name)).lower()
     act = next((act for act, names in pack.matters.tools.items() if re.fullmatch(names, name)), None)

@@ -8,7 +8,7 @@ from earmark_pipelines.directives import tidied
 from earmark_pipelines.lessons.bounds import bypasses
 from earmark_pipelines.lessons.wording import clipped
 from earmark_pipelines.persona.mood_words import cue, family_of
-from earmark_pipelines.records import Mood, State, Turn
+from earmark_pipelines.records import Mood, State, Turn, UnderstoodTurn
 from earmark_pipelines.redaction.vocabulary import fold
 from earmark_pipelines.words import content_words, sentences
 
@@ -25,7 +25,7 @@ class Resolution(Derived):
     state: State
 
 
-def state_of(turn: Turn) -> State | None:
+def state_of(turn: UnderstoodTurn) -> State | None:
     """The words decide, except where the voice belies or heightens them, or they show nothing."""
     mood = turn.mood or Mood()
     aroused = ((turn.prosody or {}).get("arousal") or 0.0) >= AROUSED
@@ -69,7 +69,7 @@ def resolutions(turns: Sequence[Turn]) -> list[Resolution]:
     return found
 
 
-def _eased(turn: Turn, state: State | None) -> bool:
+def _eased(turn: UnderstoodTurn, state: State | None) -> bool:
     words = fold(tidied(turn.text))
     if cue("not_eased").search(words):
         return False

@@ -10,7 +10,7 @@ import numpy as np
 from earmark_pipelines.persona.baseline import NORMS
 from earmark_pipelines.persona.stance import CAUTION, ELSEWHERE, is_approval
 from earmark_pipelines.ports import Vector
-from earmark_pipelines.records import Stance, Turn
+from earmark_pipelines.records import Stance, Turn, UnderstoodTurn
 from earmark_pipelines.words import content_words
 
 STANCES: tuple[Stance | None, ...] = (None, "confident", "hesitant", "distracted", "stressed")
@@ -33,7 +33,7 @@ class EngramModel(Protocol):
         """A row of probabilities for each, in the order of `STANCES`."""
 
 
-def signals_of(turn: Turn) -> Vector:
+def signals_of(turn: UnderstoodTurn) -> Vector:
     """All that the model takes besides the text's embedding. A missing voice or screen is masked with zeros."""
     voice = [0.0] * (1 + len(NORMS))
     if turn.voice:
@@ -68,7 +68,7 @@ def note_on(turn: Turn) -> str | None:
     return f"{note}; {CAUTION[turn.sounded]}" if approval and turn.sounded in CAUTION else note
 
 
-def _occasion(turn: Turn, approval: bool) -> str:
+def _occasion(turn: UnderstoodTurn, approval: bool) -> str:
     question = turn.question if approval or not content_words(turn.text) else None
     if thing := _thing_in(turn.text) or _thing_in(question or ""):
         return f"about {thing}"

@@ -171,7 +171,7 @@ def layout_of(
             offer(CALLER, *found, at)
         elif key_of(heading) == "id" and not kinds:
             offer(CALLER, CALLER, len(_CUSTOMER), at)
-        elif (part := _of_a_matter(heading)) and (len(kinds) == 1 or part[0] in filter(None, kinds)):
+        elif (part := _of_a_matter(heading)) and (len(kinds) == 1 or (part[0] and part[0] in kinds)):
             kind = kinds[0] if len(kinds) == 1 else part[0]
             if kind in (None, "appointment") or part[1] not in _ONLY_OF_AN_APPOINTMENT:
                 target, rank = _MATTER[part[1]]

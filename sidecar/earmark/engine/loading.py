@@ -13,8 +13,8 @@ from earmark.settings import Settings
 from earmark.store.disk.folder import DataFolder
 from earmark.store.store import Store
 from earmark_models.cache import ModelUnavailableError, whisper_folder
-from earmark_models.speech import Recogniser
-from earmark_models.voice_activity import Silero
+from earmark_models.sound.speech import Recogniser
+from earmark_models.sound.voice_activity import Silero
 from earmark_pipelines.ports import Embedder
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,9 @@ def load(settings: Settings, folder: DataFolder) -> Loaded:
 
 
 def _recogniser(settings: Settings) -> Recogniser:
-    from earmark_models.whisper import WhisperRecogniser  # CTranslate2 is large, and host transcripts don't need it
+    from earmark_models.sound.whisper import (
+        WhisperRecogniser,  # CTranslate2 is large, and host transcripts don't need it
+    )
 
     speech = settings.speech
     folder = whisper_folder(speech.model, settings.model_dir) if speech.model else _base_model(settings)

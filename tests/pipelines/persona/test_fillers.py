@@ -5,8 +5,8 @@ import pytest
 
 from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.wire.live import AudioFormat
-from earmark_models.audio import FRAME_MS
-from earmark_models.voice_activity import Silero
+from earmark_models.sound.audio import FRAME_MS
+from earmark_models.sound.voice_activity import Silero
 from earmark_pipelines.persona.prosody import describe
 from support.socket_call import pcm_format
 from support.speech import CLIPS, clip, silence

@@ -7,8 +7,8 @@ import pytest
 
 from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.wire.live import AudioFormat
-from earmark_models.audio import FRAME_MS
-from earmark_models.voice_activity import Silero
+from earmark_models.sound.audio import FRAME_MS
+from earmark_models.sound.voice_activity import Silero
 from earmark_pipelines.persona.prosody import against_usual, describe
 from earmark_pipelines.persona.stance import Reading, advice, is_approval, read_stance
 from earmark_pipelines.records import Stance

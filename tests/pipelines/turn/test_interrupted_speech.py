@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pytest
 
-from earmark_models.audio import RATE
 from earmark_models.cache import default_cache_dir, whisper_folder
-from earmark_models.speech import Utterance
-from earmark_models.whisper import WhisperRecogniser
+from earmark_models.sound.audio import RATE
+from earmark_models.sound.speech import Utterance
+from earmark_models.sound.whisper import WhisperRecogniser
 from support.sidecar import SPEECH_MODEL
 from support.speech import clip, words
 

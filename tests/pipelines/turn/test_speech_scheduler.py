@@ -4,7 +4,7 @@ import threading
 import numpy as np
 
 from earmark.engine.resources.speech_scheduler import SpeechScheduler
-from earmark_models.speech import Transcript, Utterance
+from earmark_models.sound.speech import Transcript, Utterance
 
 
 class HeldRecogniser:

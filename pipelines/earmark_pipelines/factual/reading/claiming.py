@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from earmark_pipelines.claims import Claim
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import HeardTurn
 
 
-def blank_claim(turn: Turn) -> Claim:
+def blank_claim(turn: HeardTurn) -> Claim:
     """It says only where and when it was said."""
     return Claim(
         id="",

@@ -22,7 +22,7 @@ from earmark_pipelines.language.spelling import as_spelled
 from earmark_pipelines.language.values import value_of
 from earmark_pipelines.matters.reading import dealing_in
 from earmark_pipelines.ports import Embedder, WordScorer
-from earmark_pipelines.records import Reading, Turn
+from earmark_pipelines.records import HeardTurn, Reading, Turn, UnderstoodTurn
 
 NAMES = ("name", "surname", "nickname")
 SOMEONE = Person(kin="someone else")
@@ -38,7 +38,7 @@ class Extractor:
         self.relations = relations
         self._own = OwnRelations(embedder, relations)
 
-    def has_read(self, turn: Turn) -> bool:
+    def has_read(self, turn: UnderstoodTurn) -> bool:
         return turn.reading is not None and turn.reading.version == self._scorer.version
 
     def analyse(self, turn: Turn, earlier: Sequence[Turn], language: str) -> Analysis:
@@ -111,7 +111,7 @@ class Extractor:
         return replace(claim, hedged=True) if critical and span.state != "holds" and confidence >= MARKED else None
 
 
-def _subject(person: Person, turn: Turn) -> str:
+def _subject(person: Person, turn: HeardTurn) -> str:
     if person.kin:
         return f"{turn.name}'s {person.kin}" if turn.name else person.kin
     return person.name or turn.name or CALLER

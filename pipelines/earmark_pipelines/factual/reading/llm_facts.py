@@ -17,7 +17,7 @@ from earmark_pipelines.factual.revision import SURE_ENOUGH_TO_END_CRITICAL
 from earmark_pipelines.language.dates import find_dates
 from earmark_pipelines.language.numbers import quantity
 from earmark_pipelines.language.pack import language_of
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import Turn, UnderstoodTurn
 from earmark_pipelines.words import plain_words
 
 CONFIDENCE = SURE_ENOUGH_TO_END_CRITICAL - 0.05  # so an LLM can dispute a critical fact, and never close one
@@ -85,7 +85,7 @@ def _was_said(phrase: str, said: set[str]) -> bool:
     return bool(PLAIN_PHRASE.fullmatch(phrase)) and 0 < len(words) <= MOST_WORDS and said.issuperset(words)
 
 
-def _merged(turn: Turn, proposed: Sequence[Claim], relations: Relations) -> tuple[Claim, ...]:
+def _merged(turn: UnderstoodTurn, proposed: Sequence[Claim], relations: Relations) -> tuple[Claim, ...]:
     claims = {claim.id: claim for claim in turn.claims}
     local = [claim for claim in turn.claims if claim.kind == "fact"]
     news = {_meaning(claim): claim for claim in proposed}

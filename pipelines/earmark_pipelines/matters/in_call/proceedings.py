@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from earmark_pipelines.matters.docket import Docket, File
 from earmark_pipelines.matters.in_call.negotiation import Negotiation
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import HeardTurn, Turn
 
 SURE, LIKELY, EXPECTED = 0.7, 0.5, 0.3  # the last is for an act that the turn before calls for
 
@@ -22,7 +22,7 @@ class Proceedings:
     def about(self, *kinds: str) -> File | None:
         return self.focus if self.focus and self.focus.kind in kinds else None
 
-    def live(self, turn: Turn, *kinds: str) -> list[File]:
+    def live(self, turn: HeardTurn, *kinds: str) -> list[File]:
         return [file for file in self.docket.live(turn.said_at) if not kinds or file.kind in kinds]
 
     def meant(self, files: Sequence[File]) -> File | None:

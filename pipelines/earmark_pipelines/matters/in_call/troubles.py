@@ -6,7 +6,7 @@ from earmark_pipelines.matters.docket import File
 from earmark_pipelines.matters.in_call.proceedings import EXPECTED, LIKELY, SURE, Proceedings, only
 from earmark_pipelines.matters.views import LIVE, TROUBLES, Attempt
 from earmark_pipelines.matters.wording import gist, step_in
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import HeardTurn, Turn
 
 
 def hear_caller(call: Proceedings, turn: Turn, dealing: Dealing) -> None:
@@ -40,7 +40,7 @@ def take_up(call: Proceedings, turn: Turn, dealing: Dealing) -> None:
             file.note(f"Reference {', '.join(new)}", turn)
 
 
-def taken_up(call: Proceedings, turn: Turn, kind: str | None = None) -> File | None:
+def taken_up(call: Proceedings, turn: HeardTurn, kind: str | None = None) -> File | None:
     """The one that the call is about, which the agent's `turn` opens if the caller has reported one."""
     problem, call.problem = call.problem, None
     if file := call.about(*TROUBLES):
@@ -96,7 +96,7 @@ def _reopen(file: File, turn: Turn) -> None:
     file.note("Still a problem", turn)
 
 
-def _make_live(file: File, turn: Turn) -> None:
+def _make_live(file: File, turn: HeardTurn) -> None:
     if file.status_at(turn.said_at) not in LIVE:
         file.status = "open"
         file.move_to(Slot())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark_pipelines.intake.classify import is_firm_preference
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import UnderstoodTurn
 
 Rows = NDArray[np.intp]
 Table = NDArray[Any]
@@ -48,7 +48,7 @@ class Columns:
     def __getitem__(self, column: str) -> Table:
         return self._table[column][: self._count]
 
-    def add(self, turn: Turn, call: int, before: int) -> None:
+    def add(self, turn: UnderstoodTurn, call: int, before: int) -> None:
         if self._count == len(self._table):
             self._table = np.concatenate([self._table, np.zeros_like(self._table)], dtype=COLUMNS)
         preference = turn.intent in ("preference", "critical")

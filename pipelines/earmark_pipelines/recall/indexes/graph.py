@@ -13,7 +13,7 @@ from earmark_pipelines.factual.relations import DEATH, Relations, relation_named
 from earmark_pipelines.factual.restating import restates
 from earmark_pipelines.language.pack import language_of
 from earmark_pipelines.language.people import kin_in
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import Turn, UnderstoodTurn
 from earmark_pipelines.words import content_terms
 
 Belief = Fact | Promise
@@ -69,7 +69,7 @@ class Graph:
         facts = (belief for word in words for belief in self._of_word.get(word, ()) if isinstance(belief, Fact))
         return subjects | {f.subject for f in facts if f.relation == "name" and content_terms(f.value) & words}
 
-    def facts_of(self, turn: Turn) -> list[Fact]:
+    def facts_of(self, turn: UnderstoodTurn) -> list[Fact]:
         return list(dict.fromkeys(self._of_claim[claim.id] for claim in turn.claims if claim.id in self._of_claim))
 
     def outdated_in(self, turn: Turn) -> list[Fact]:
@@ -116,7 +116,7 @@ class Graph:
             if subject.casefold() not in speakers:
                 yield from ((fact, True) for fact in self._of_subject[subject][-LATEST_PER_WORD:])
 
-    def _restated_in(self, turn: Turn) -> Iterator[Fact]:
+    def _restated_in(self, turn: UnderstoodTurn) -> Iterator[Fact]:
         """Facts that ended after the turn had said them again, in words from which no claim was read."""
         if not self._ended_with:
             return

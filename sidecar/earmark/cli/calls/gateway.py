@@ -17,10 +17,10 @@ def gateway(
     """Take Vapi's, Retell's and ElevenLabs' webhooks, and proxy an OpenAI-compatible LLM, for a running sidecar."""
     flags = {name: value for name, value in {"host": host, "port": port}.items() if value is not None}
     settings = settings_from(config, data_dir=data_dir, gateway=flags)
-    from earmark.attach.gateway.memory import Memory
+    from earmark.attach.gateway.memory import SidecarLink
     from earmark.attach.gateway.run import GatewayServer
     from earmark.server.logs import log_to_stderr
 
     log_to_stderr(settings.log_level, settings.log_format)
-    memory = Memory(settings.gateway, **client_options(settings, url))
+    memory = SidecarLink(settings.gateway, **client_options(settings, url))
     GatewayServer(settings.gateway, settings.limits, memory).run_until_stopped()

@@ -64,6 +64,7 @@ def _rows(exported: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield from (call | {"kind": "call"} for call in stored["calls"])
     yield from (episode for episode in exported["episodes"] if episode["kind"] == "summary")
     yield from (memory | {"kind": kind} for name, kind in _MEMORIES.items() for memory in exported[name])
+    yield from (matter | {"kind": "matter", "matter": matter["kind"]} for matter in exported["matters"])
     yield from (claim | {"kind": "imported", "claim": claim.get("kind")} for claim in stored["imported"])
     yield from (dict(note) for note in stored["notes"] if note["kind"] != "summary")
     yield from (primer | {"kind": "primer"} for primer in exported["primers"])

@@ -16,7 +16,7 @@ from earmark_pipelines.recall.memories import Item
 from earmark_pipelines.recall.summarised import as_memory
 from earmark_pipelines.recall.wording.asides import note_of
 from earmark_pipelines.recall.working_set import Episode, WorkingSet
-from earmark_pipelines.records import Call, Turn
+from earmark_pipelines.records import Call, HeardTurn, Turn
 from earmark_pipelines.sleep.decay import Decay
 
 
@@ -68,7 +68,7 @@ def promise(made: Promise) -> shown.Promise:
     return shown.Promise(**_fields(made, shown.Promise))
 
 
-def _by(turn: Turn, at: datetime | None) -> bool:
+def _by(turn: HeardTurn, at: datetime | None) -> bool:
     return at is None or turn.said_at <= at
 
 

@@ -20,7 +20,7 @@ from earmark.settings import Limits
 from earmark.store.calls.journal import OpenCall
 from earmark.store.ledger.callers import new_id
 from earmark.wire import live
-from earmark_models.voice_activity import Silero
+from earmark_models.sound.voice_activity import Silero
 from earmark_pipelines.records import ToolUse
 from earmark_pipelines.turn import events
 from earmark_pipelines.turn.machine import TurnMachine

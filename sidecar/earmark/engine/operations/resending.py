@@ -9,7 +9,7 @@ from earmark.store.calls.journal import OpenCall
 from earmark_pipelines.intake.admission import Admission, Audit, Refusal
 from earmark_pipelines.intake.exclusions import with_private, with_public
 from earmark_pipelines.intake.so_far import SoFar, Unkept
-from earmark_pipelines.records import Turn, positional_id
+from earmark_pipelines.records import HeardTurn, Turn, positional_id
 from earmark_pipelines.redaction.recovery import findings_between
 from earmark_pipelines.redaction.scan import PLACEHOLDER
 from earmark_pipelines.words import normalised, plain_words
@@ -81,7 +81,7 @@ def _after(missing: Turn | None, so_far: SoFar) -> SoFar:
     return so_far.with_left_out(replace(missing, position=position)) if missing else so_far
 
 
-def _is_the_same(turn: Turn, stored: Turn) -> bool:
+def _is_the_same(turn: HeardTurn, stored: HeardTurn) -> bool:
     """A turn with no id is known by its place, and then its words must agree too, as far as they were kept."""
     if turn.speaker != stored.speaker or not PLACEHOLDER.search(stored.text):
         return (turn.speaker, normalised("NFC", turn.text)) == (stored.speaker, stored.text)

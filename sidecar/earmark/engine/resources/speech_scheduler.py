@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from earmark.engine.resources import metrics
 from earmark.engine.resources.threads import Pool
-from earmark_models.speech import Recogniser, Transcript, Utterance
+from earmark_models.sound.speech import Recogniser, Transcript, Utterance
 from earmark_pipelines.turn.events import Urgency
 
 log = logging.getLogger(__name__)

@@ -117,7 +117,7 @@ class EventLog:
         of_type = events.c.type.in_(types) if types else true()
         rows = sql.execute(select(events).where(*wanted, of_type).order_by(events.c.sequence).limit(limit)).all()
         owners = {each.id: each for each in self._callers.with_ids(sql, {row.caller for row in rows})}
-        changes = []
+        changes: list[Change] = []
         for row in rows:
             owner = owners.get(row.caller)
             if row.emptied or (owner and row.sealed_content and Refused.MEMORY in owner.refused):

@@ -7,7 +7,7 @@ from functools import partial
 
 from earmark.engine.resources.speech_scheduler import Job, SpeechScheduler
 from earmark.errors import EarmarkError
-from earmark_models.speech import Transcript, Utterance
+from earmark_models.sound.speech import Transcript, Utterance
 from earmark_pipelines.turn import events
 from earmark_pipelines.turn.machine import TurnMachine
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.engine.resources.threads import Pool
-from earmark_models.audio import FRAME_MS
+from earmark_models.sound.audio import FRAME_MS
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.classify import question_in
 from earmark_pipelines.persona.baseline import against_usual

@@ -5,9 +5,9 @@ import threading
 import numpy as np
 
 from earmark.wire.live import AudioFormat
-from earmark_models.audio import FRAME_MS, Framer
-from earmark_models.pitch import PitchTracker
-from earmark_models.voice_activity import Silero, VoiceActivity
+from earmark_models.sound.audio import FRAME_MS, Framer
+from earmark_models.sound.pitch import PitchTracker
+from earmark_models.sound.voice_activity import Silero, VoiceActivity
 from earmark_pipelines.turn.events import Frame
 from earmark_pipelines.turn.machine import SPEECH_STARTS
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from earmark_models.audio import Samples
+from earmark_models.sound.audio import Samples
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,9 +15,9 @@ import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
 
-from earmark_models.audio import RATE, Samples
 from earmark_models.cache import ModelUnavailableError
-from earmark_models.speech import Transcript, Utterance
+from earmark_models.sound.audio import RATE, Samples
+from earmark_models.sound.speech import Transcript, Utterance
 
 SAMPLES_PER_POSITION = 320
 FULL_POSITIONS = 1500

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from earmark_models.audio import RATE, Samples
+from earmark_models.sound.audio import RATE, Samples
 
 STEP_MS = 16
 LOWEST_HZ, HIGHEST_HZ = 60.0, 600.0

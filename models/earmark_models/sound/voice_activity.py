@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import webrtcvad
 
-from earmark_models.audio import FRAME_MS, FRAME_SAMPLES, RATE, Samples
 from earmark_models.onnx_session import open_session
+from earmark_models.sound.audio import FRAME_MS, FRAME_SAMPLES, RATE, Samples
 
 CONTEXT_SAMPLES = 64
 GATE_SAMPLES = 480  # webrtcvad takes 10, 20 or 30 ms

@@ -4,8 +4,8 @@ from collections import deque
 
 import numpy as np
 
-from earmark_models.audio import FRAME_MS, FRAME_SAMPLES, RATE, Samples
-from earmark_models.pitch_path import STEP_MS, pitch_of
+from earmark_models.sound.audio import FRAME_MS, FRAME_SAMPLES, RATE, Samples
+from earmark_models.sound.pitch_path import STEP_MS, pitch_of
 
 STEPS_PER_FRAME = FRAME_MS // STEP_MS
 BLOCK_FRAMES = 32

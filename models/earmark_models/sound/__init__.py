@@ -1,0 +1,1 @@
+"""What works on audio: framing, voice detection, pitch and speech recognition."""
