@@ -18,6 +18,7 @@ REVISIONS = {
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "openai/whisper-base.en": "911407f4214e0e1d82085af863093ec0b66f9cd6",
 }
+CONVERTERS = {"whisper": "earmark_models.sound.whisper_convert", "reranker": "earmark_models.reranker_convert"}
 
 
 class ModelUnavailableError(Exception):
@@ -104,7 +105,7 @@ def reranker_folder(name: str, cache_dir: Path) -> Path:
 
 def _convert(kind: Literal["whisper", "reranker"], source: Path, target: Path) -> None:
     """In a process of its own, so that the float weights never count against the server's memory."""
-    command = [sys.executable, "-P", "-m", f"earmark_models.{kind}_convert", str(source), str(target)]
+    command = [sys.executable, "-P", "-m", CONVERTERS[kind], str(source), str(target)]
     converter = subprocess.run(command, capture_output=True, text=True, check=False)
     if converter.returncode:
         reason = converter.stderr.strip().rpartition("\n")[2]
