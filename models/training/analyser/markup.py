@@ -13,7 +13,8 @@ from training.analyser.examples import ACTS, KINDS, ORDINARY_ACTS, WHEN, Chunk, 
 HERE = Path(__file__).parent
 LABEL = re.compile(r"\[([a-z]+)([-<!?*+@~>]*):([^\[\]]+)\]")
 RARE_ACTS = set(ACTS).difference(ORDINARY_ACTS)
-MOST_DRAWS = 24
+MOST_DRAWS, NEAR_MISS_DRAWS = 24, 1.6
+TIDY_SHARE = 0.7  # or tidy phrasings would drown real talk, in which most words that look like values are none
 ONSETS = "b br c ch d dr f g gr h j k l m n p qu r s sh st t th v w z"
 ENDINGS = "ton field wood ley a o ia ex is berg man worth ville ford an er i by co well ski u ham mont"
 
@@ -26,10 +27,13 @@ class Phrasing:
     source: str  # its file's stem
 
     @property
-    def draws(self) -> int:
-        """In each pass. More if it has many choices, or shows an act that few others do."""
+    def draws(self) -> float:
+        """In a pass, on average. More if it is a near miss, has many choices, or shows an act that few others do."""
+        if self.source.startswith("near_misses"):
+            return NEAR_MISS_DRAWS
         choices = self.text.count("{") + self.text.count("$")
-        return (1 if self.source != "templates" else min(MOST_DRAWS, 3 * choices)) + (self.act in RARE_ACTS)
+        draws = (1 if self.source != "templates" else min(MOST_DRAWS, 3 * choices)) + (self.act in RARE_ACTS)
+        return TIDY_SHARE * draws
 
     def example(self, rng: random.Random) -> Example:
         """Raises ValueError if the phrasing is malformed."""

@@ -18,13 +18,13 @@ from training.analyser.network import Network, base
 from training.analyser.roughen import as_in_a_call
 from training.overlap import Measured, checks_in
 
-EMPTY_TURNS_KEPT = 0.45  # in each pass, of the corpora's turns that tell nothing
+EMPTY_TURNS_KEPT = 0.6  # in each pass, of the corpora's turns that tell nothing
 BRIDGE_SENTENCES = 9000
 
 
 def one_pass(corpora: list[Example], measured: Measured, rng: random.Random) -> Iterator[Example]:
     """Each pass draws other values, and roughens them in other ways."""
-    drawn = [phrasing.example(rng) for phrasing in phrasings() for _ in range(phrasing.draws)]
+    drawn = [phrasing.example(rng) for phrasing in phrasings() for _ in range(int(phrasing.draws + rng.random()))]
     drawn += [example for example in corpora if example.labels or rng.random() < EMPTY_TURNS_KEPT]
     drawn = [example for example in drawn if not measured.has_near_copy_of(example.turns[-1].text)]
     ordinary = defaultdict(list)
