@@ -1,7 +1,8 @@
 """Matters while they are being folded, and which of them some words are about."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta, timezone, tzinfo
 
 from earmark_pipelines.claims import Claim
@@ -38,6 +39,10 @@ class File:
     turns: dict[str, Turn] = field(default_factory=dict)
     rulings: list[Claim] = field(default_factory=list)
     history: list[Event] = field(default_factory=list)
+
+    def copy(self) -> "File":
+        lists = {name: copy(getattr(self, name)) for name in ("earlier", "references", "nouns", "turns", "history")}
+        return replace(self, **lists)
 
     def note(self, text: str, source: Turn | Claim) -> None:
         if isinstance(source, Turn):
@@ -95,6 +100,11 @@ class Docket:
     def add(self, file: File) -> File:
         self.files.append(file)
         return file
+
+    def put_back(self, file: File, as_it_was: File) -> None:
+        """One that had only just been opened goes."""
+        at = self.files.index(file)
+        self.files[at : at + 1] = [as_it_was] if as_it_was.history else []
 
     def latest(self) -> list[File]:
         return self.files[: -COMPARED - 1 : -1]

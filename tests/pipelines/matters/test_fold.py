@@ -42,6 +42,20 @@ def states(found):
             ],
             "2026-03-13T10:30",
         ),
+        (
+            ["A booking: That's Friday at ten.", "C request: And Monday?", "A refusal: Monday is full."],
+            "2026-03-13T10:00",
+        ),
+        (
+            [
+                "A booking: That's Friday at ten.",
+                "C accept: Good.",
+                "A refusal: Ah, ten has gone. Is 11 am any good?",
+                "C accept: Yes.",
+                "A booking: Done.",
+            ],
+            "2026-03-13T11:00",
+        ),
         (["A booking: Your table is held for Friday at eight. Anything else today?"], "2026-03-13T20:00"),
         (["A booking: That's Friday at two, and I'll [send:text you] tomorrow."], "2026-03-13T14:00"),
         (["A booking: You now have Monday at ten instead of Friday."], "2026-03-16T10:00"),
@@ -58,6 +72,7 @@ def test_the_booking_is_the_one_finally_made(script, lines, when):
     "lines",
     [
         ["A offer: Friday at nine?", "C decline: No thanks."],
+        ["A booking: That's Friday at nine.", "C accept: Right.", "A refusal: Oh, it has just been taken."],
         ["A offer: Friday at nine?", "C accept: Yes.", "A refusal: It didn't go through."],
         ["A offer: Friday at nine?", "C decline: No thanks.", "A booking: All done, then."],
         ["C booking: I'm booked for Friday at nine, reference [reference:A123]."],

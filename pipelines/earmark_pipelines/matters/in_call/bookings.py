@@ -8,7 +8,7 @@ from earmark_pipelines.matters.docket import File
 from earmark_pipelines.matters.in_call import troubles
 from earmark_pipelines.matters.in_call.money import from_quote
 from earmark_pipelines.matters.in_call.negotiation import Negotiation
-from earmark_pipelines.matters.in_call.proceedings import Proceedings
+from earmark_pipelines.matters.in_call.proceedings import Proceedings, Provisional
 from earmark_pipelines.matters.slots import over, settled, spoken
 from earmark_pipelines.matters.views import TROUBLES
 from earmark_pipelines.records import Turn
@@ -47,6 +47,7 @@ def _scheduled(call: Proceedings, turn: Turn, dealing: Dealing, slot: Slot, noun
     if file is None and not (repairers().isdisjoint(table.nouns) and set(TROUBLES).isdisjoint(kinds)):
         file = troubles.taken_up(call, turn)
     file = file or from_quote(call, kind) or call.docket.open(kind, turn.id)
+    call.provisional = None if turn.tool or dealing.references else Provisional(file, file.copy(), table)
     named = things_in(nouns_of([*file.nouns, *nouns], kind)) or things_in(nouns_of(table.nouns, kind))[-1:]
     file.nouns |= dict.fromkeys([*nouns, *named])
     before = file.status, file.when
@@ -55,6 +56,11 @@ def _scheduled(call: Proceedings, turn: Turn, dealing: Dealing, slot: Slot, noun
     if before != (file.status, file.when):
         file.note(f"Moved to {day}" if moved else f"Booked for {day}" if day else "Booked", turn)
     return file
+
+
+def take_back(call: Proceedings, booking: Provisional) -> None:
+    call.docket.put_back(booking.file, booking.as_it_was)
+    call.focus, call.made, call.table = None, None, booking.table
 
 
 def _rebooked(call: Proceedings, turn: Turn, slot: Slot, nouns: Sequence[str]) -> File | None:

@@ -10,12 +10,22 @@ from earmark_pipelines.records import HeardTurn, Turn
 SURE, LIKELY, EXPECTED = 0.7, 0.5, 0.3  # the last is for an act that the turn before calls for
 
 
+@dataclass(frozen=True, slots=True)
+class Provisional:
+    """A read-back can sound just like a booking. It was one only if the agent's next words don't say that it failed."""
+
+    file: File
+    as_it_was: File
+    table: Negotiation
+
+
 @dataclass(slots=True)
 class Proceedings:
     docket: Docket
     table: Negotiation = field(default_factory=Negotiation)
     focus: File | None = None  # what the call is about by now
     made: File | None = None  # what it last booked or raised
+    provisional: Provisional | None = None
     problem: Turn | None = None  # reported, and not yet taken up
     advice: Turn | None = None  # given, with no result yet
 
