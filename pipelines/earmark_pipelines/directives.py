@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from earmark_pipelines.factual.relations import built_in
 from earmark_pipelines.records import UnderstoodTurn
 from earmark_pipelines.redaction.lines import LANGUAGES
 from earmark_pipelines.redaction.vocabulary import fold, vocabulary
@@ -144,7 +145,14 @@ def grants(text: str) -> bool:
 
 def names_a_danger(text: str) -> bool:
     """Whether the words name an allergy or another threat to the caller's health or safety."""
-    return bool(_phrases("vital").search(fold(text)))
+    words = fold(text)
+    return bool(_phrases("vital").search(words) or _critical_values().search(words))
+
+
+@cache
+def _critical_values() -> re.Pattern[str]:
+    values = (re.escape(fold(word)) for relation in built_in().values() for word in relation.critical_words)
+    return re.compile(rf"\b(?:{'|'.join(values)})\b")
 
 
 def without_safeguards(folded: str) -> str:

@@ -121,7 +121,7 @@ def test_a_screen_that_follows_a_call_gets_only_what_is_stored(sidecar, caller):
     with live_call(sidecar, caller=caller, call_id=caller) as call, ExitStack() as sockets:
         asking = sockets.enter_context(open_socket(sidecar, "follow"))
         offered = ["earmark", sidecar.key.encode().hex()]
-        inspector = sockets.enter_context(open_socket(sidecar, "inspector/socket/follow", subprotocols=offered))
+        inspector = sockets.enter_context(open_socket(sidecar, "../inspector/socket/follow", subprotocols=offered))
         for screen, fields in ((asking, {"redacted": True}), (inspector, {})):
             screen.send("follow", call_id=caller, **fields)
             screen.next("ready")

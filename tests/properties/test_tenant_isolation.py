@@ -58,6 +58,15 @@ def requests_about(them):
         **{f"admin/webhooks/{action}": [{"id": them.key.id}] for action in ("rotate", "resume", "remove")},
         "import/rules": [{}],
         "import/rows": [{"rows": [caller | {"fields": [{"relation": "home", "values": ["Oslo"]}]}]}],
+        "profile": [caller],
+        "summary": [caller | {"call_id": them.calls[0]}],
+        "matters/create": [caller | {"kind": "ticket"}],
+        "matters/amend": [caller | {"matter_id": them.memories[2], "status": "resolved"}],
+        "promises/close": [caller | {"promise_id": them.memories[3]}],
+        "inspector/history": [caller, caller | {"call_id": them.calls[0]}, {"caller": them.live_caller}],
+        "inspector/so-far": [{"call_id": them.calls[1]} | who for who in ({}, {"caller": them.live_caller})],
+        "inspector/try": [caller | {"query": ASKED}],
+        "inspector/expiring": [caller],
         "inspector/overview": [{}],
         "inspector/callers": [{}],
         "inspector/amend": [caller | {"memory_id": them.memories[0], "action": "strike"}],
@@ -102,11 +111,12 @@ def them(sidecar):
     """A tenant with a finished call and a live one."""
     key, caller, live_caller, calls = new_admin(sidecar), "ada", "bob", ["finished", "live"]
     with posting(sidecar, key.key) as post, live_call(sidecar, key.key, caller=live_caller, call_id=calls[1]) as call:
-        turns = said(f"I live in {SECRET}.", f"My boiler is a {SECRET}.")
+        turns = said(f"I live in {SECRET}.", f"My boiler is a {SECRET}.", "A: I'll call you back on Friday.")
         for name, call_id in ((caller, calls[0]), (SECRET, SECRET), ("gone", "gone")):
             post("remember", {"caller": name, "call_id": call_id, "turns": turns, "wait": True}).raise_for_status()
         post("forget", {"caller": "gone"}).raise_for_status()  # so that their audit log has an entry
         call.say(f"My boiler is a {SECRET}.")
+        post("matters/create", {"caller": caller, "kind": "ticket", "about": SECRET}).raise_for_status()
         known = post("inspect", {"caller": caller}).json()
 
         def state():
@@ -114,7 +124,7 @@ def them(sidecar):
             asked += [(route, {}) for route in ("keys/list", "admin/audit", "inspector/overview", "inspector/callers")]
             return [post(route, body).raise_for_status().json() for route, body in asked]
 
-        memories = [known["facts"][0]["id"], known["episodes"][0]["id"]]
+        memories = [known[kind][0]["id"] for kind in ("facts", "episodes", "matters", "promises")]
         ids = {"tenant": key.tenant, "caller": caller, "live_caller": live_caller, "calls": calls, "memories": memories}
         yield SimpleNamespace(key=key, state=state, own_address=sidecar.url, **ids)
 

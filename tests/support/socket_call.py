@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from urllib.parse import urljoin
 
 from websockets.sync.client import connect
 
@@ -44,7 +45,7 @@ class SocketCall:
 
 @contextmanager
 def open_socket(sidecar, route="live", key=None, max_queue=None, **options):
-    url = f"{sidecar.url.replace('http', 'ws')}/v1/{route}"
+    url = urljoin(f"{sidecar.url.replace('http', 'ws')}/v1/", route)
     headers = {"Authorization": f"Bearer {key or sidecar.key}"}
     with connect(
         url, additional_headers=headers, proxy=None, max_queue=max_queue, ping_interval=None, **options

@@ -107,7 +107,10 @@ def test_an_export_imports_as_the_calls_that_it_was(sidecar, client, caller, tmp
     client.remember(caller, said(BOILER), started_at="2026-03-02", wait=True)
 
     def calls():
-        return [call.model_dump(exclude={"turns": {"__all__": {"id"}}}) for call in client.inspect(caller).calls]
+        return [
+            call.model_dump(exclude={"turns": {"__all__": {"id"}}, "summary": {"__all__": {"memory_id"}}})
+            for call in client.inspect(caller).calls
+        ]
 
     before, file = calls(), tmp_path / f"export.{form}"
     file.write_bytes(through(sidecar, "export", "--caller", caller, "--format", form).encode())

@@ -20,7 +20,7 @@ DRAWN_FROM = {
     "traits": ("I'm really worried about my operation.", "worried"),
     "feelings": ("I'm really worried about my operation.", "worried"),
     "facts": ("I live in Leeds.", "Leeds"),
-    "promises": ("A: I'll call you back on Friday. Is Friday any good?", "Friday"),
+    "promises": ("A: I'll call you back on Friday. Is Friday any good?", "call you"),
 }
 
 

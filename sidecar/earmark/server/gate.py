@@ -50,7 +50,7 @@ class Gate:
         scheme, _, key = Headers(scope=scope).get("authorization", "").partition(" ")
         access = engine.store.api_keys.check(key.strip())
         if scheme.lower() != "bearer" or access is None:
-            message = "Send `Authorization: Bearer KEY`. It is EARMARK_API_KEY, or `earmark doctor` says where."
+            message = "Send `Authorization: Bearer KEY`. The key is EARMARK_API_KEY, or ask `earmark doctor`."
             raise EarmarkError("unauthorized", message, 401)
         self._spend(access.id)
         scope["state"] = {"engine": engine, "access": access}

@@ -68,5 +68,5 @@ def test_only_a_report_of_that_deed_closes_it(after, line, status):
 
 def test_a_promise_made_again_moves_its_date(after):
     (promise,) = after(PROMISE, "A: Sorry, we'll send the form tomorrow.").promises
-    assert promise.text == 'Agent promised: "send the form tomorrow" (due 18 Mar 2026)'
+    assert promise.text == 'Agent promised: "send the form" (due 18 Mar 2026)'
     assert len(promise.sources) == 2

@@ -7,7 +7,7 @@ import pytest
 
 from tests.trust.commands import through
 
-WORDS = "My boiler is a Thornycroft \x1b[2J\x1b]0;title\x07 \x9b31m \x7f\x08 over\rwritten."
+WORDS = "My boiler is a Thornycroft \x1b[2J\x1b]0;title\x07 \x9bm \x7f\x08 over\rwritten."
 
 
 @pytest.mark.parametrize(

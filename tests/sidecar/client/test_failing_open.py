@@ -179,5 +179,5 @@ def test_waiting_audio_goes_out_as_one_frame_but_never_past_an_event_and_can_be_
 def test_the_client_loads_no_model_runtime():
     program = "import sys, earmark; earmark.Client(); earmark.AsyncClient(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert "httpx" in loaded
+    assert "earmark.client.clients" in loaded
     assert {"numpy", "onnxruntime", "ctranslate2", "sqlalchemy", "qdrant_edge"}.isdisjoint(loaded)

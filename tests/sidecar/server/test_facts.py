@@ -127,7 +127,7 @@ def test_a_primer_too_small_for_every_critical_fact_says_how_many_it_left_out(ca
     call(0, facts=[{"record_id": food, "relation": "allergy", "value": food} for food in foods])
     for text in (primer("Hello."), primer("Hello.", max_tokens=80)):
         assert len(text.split()) < 100
-        assert f"Critical facts left out: {30 - text.count('critical:')}." in text
+        assert f"Critical facts left out: {30 - text.count('food number')}." in text
 
 
 def test_the_hosts_record_is_updated_and_retracted_by_its_id_and_speech_only_disputes_it(

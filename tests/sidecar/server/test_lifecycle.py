@@ -56,7 +56,7 @@ def test_clients_that_stop_reading_or_sending_do_not_hold_up_a_shutdown(tmp_path
         sidecar.send_signal(signal.SIGTERM)
         assert sidecar.process.wait(60) == 0
         assert "ERROR" not in sidecar.log.read_text()  # as there is when the grace period runs out
-        assert count(sidecar, "records") == 1
+        assert count(sidecar, "records WHERE kind = 'turn'") == 1
 
 
 def test_after_a_kill_the_acknowledged_turn_is_there_and_its_fusion_resumes(tmp_path):

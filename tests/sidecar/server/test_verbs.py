@@ -63,7 +63,7 @@ def test_a_call_can_grow_but_not_change_its_words_or_its_caller(client, caller):
 
 
 def test_the_turns_that_a_call_grows_by_can_redact_or_take_back_the_stored_ones(client, caller):
-    lines = ["It is 4111 1111", "1111 1111", "My brother is in prison.", "Please forget what I just said."]
+    lines = ["It is 411", "1 1111 1111 1111", "My brother is in prison.", "Please forget what I just said."]
     for sent in (1, 3, 4, 4):
         client.remember(caller, said(*lines[:sent]), call_id=caller)
     assert stored_texts(client, caller) == ["It is [CARD]", "[CARD]"]

@@ -1,5 +1,9 @@
 """How sure a reading must be. A wrong fact is worse than a missing one, but a missed allergy is worse still."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
 from earmark_pipelines.factual.relations import Relation, Relations
 from earmark_pipelines.language.analysis import Analysis
 from earmark_pipelines.language.spans import Span
@@ -8,7 +12,7 @@ BELIEVED = 0.6
 BELIEVED_IF_CRITICAL = 0.6
 TO_DENY_A_CRITICAL_FACT = 0.85
 TO_REPEAT_THE_CONTEXT = 0.7  # a value in an earlier turn, which this one has to confirm or deny
-QUOTED = 0.2
+QUOTED, QUOTED_FROM_THE_CONTEXT = 0.3, 0.5
 # A doubt between two of one group leaves the fact true.
 KINDRED = [
     ("likes", "hobby", "favourite", "prefers", "avoids"),
@@ -19,17 +23,28 @@ KINDRED = [
     ("name", "nickname"),
 ]
 SUCCESSOR = "successor"
-COULD_BE = 0.03
+CLEAR_KIND, COULD_BE = 0.6, 0.03
 
 
 def relation_of(span: Span, relations: Relations) -> tuple[Relation | None, tuple[str, ...]]:
     """Of a change whose kind is unclear, what is already held will decide. Then it also gives the kinds it could be."""
     vague = relations[SUCCESSOR]
     changes = span.switched or span.state != "holds"
-    if span.kind == SUCCESSOR or (changes and span.kind in vague.stands_for and span.kinds[span.kind] < BELIEVED):
+    if span.kind == SUCCESSOR or (changes and span.kind in vague.stands_for and span.kinds[span.kind] < CLEAR_KIND):
         could_be = (kind for kind in vague.stands_for if span.kinds.get(kind, 0) >= COULD_BE)
         return vague, tuple(sorted(could_be, key=lambda kind: -span.kinds[kind]))
     return relations.get(span.kind), ()
+
+
+def with_replacements(spans: Sequence[Span], relations: Relations) -> Iterator[Span]:
+    """In "from A to B", a B of unclear kind is of A's."""
+    yield from spans[:1]
+    for before, span in pairwise(spans):
+        ended = relation_of(before, relations)[0] if before.line == span.line and before.state != "holds" else None
+        if ended and not ended.critical and span.state == "holds" and span.kinds[span.kind] < CLEAR_KIND:
+            alike = {ended.name, *relations[SUCCESSOR].stands_for}
+            span = replace(span, kinds={ended.name: sum(span.kinds.get(kind, 0) for kind in alike)})
+        yield span
 
 
 def confidence_in(span: Span, relation: Relation) -> float:
@@ -42,10 +57,12 @@ def confidence_in(span: Span, relation: Relation) -> float:
 
 
 def is_believed(span: Span, confidence: float, critical: bool, analysis: Analysis) -> bool:
-    if critical:
-        return confidence >= (BELIEVED_IF_CRITICAL if span.state == "holds" else TO_DENY_A_CRITICAL_FACT)
-    return confidence >= (BELIEVED if analysis.is_own(span) else TO_REPEAT_THE_CONTEXT)
+    needed = BELIEVED
+    if critical:  # a hedged denial ends nothing
+        needed = BELIEVED_IF_CRITICAL if span.state == "holds" or span.unsure else TO_DENY_A_CRITICAL_FACT
+    return confidence >= (needed if analysis.is_own(span) else max(needed, TO_REPEAT_THE_CONTEXT))
 
 
-def worth_quoting(span: Span, relation: Relation) -> bool:
-    return span.chance_of(relation.name) * span.states["holds"] >= QUOTED
+def worth_quoting(span: Span, relation: Relation, analysis: Analysis) -> bool:
+    needed = QUOTED if analysis.is_own(span) else QUOTED_FROM_THE_CONTEXT
+    return span.chance_of(relation.name) * span.states["holds"] >= needed

@@ -7,7 +7,13 @@ from datetime import date, timedelta
 from earmark_pipelines.claims import CALLER, Claim
 from earmark_pipelines.factual.held import is_critical
 from earmark_pipelines.factual.matching import stems
-from earmark_pipelines.factual.reading.certainty import confidence_in, is_believed, relation_of, worth_quoting
+from earmark_pipelines.factual.reading.certainty import (
+    confidence_in,
+    is_believed,
+    relation_of,
+    with_replacements,
+    worth_quoting,
+)
 from earmark_pipelines.factual.reading.claiming import blank_claim, numbered
 from earmark_pipelines.factual.reading.own_relations import OwnRelations
 from earmark_pipelines.factual.reading.promises import promises_in
@@ -63,6 +69,7 @@ class Extractor:
 
     def _facts(self, analysis: Analysis, subjects: Subjects, earlier: Sequence[Turn]) -> list[Claim]:
         values = self._own.relabelled(list(analysis.of_kind(*self.relations, "unlisted", "reference")), analysis)
+        values = list(with_replacements(values, self.relations))
         claims = [claim for span in values if (claim := self._claim(span, analysis, subjects, earlier))]
         replacements = {claim.relation for claim in claims if claim.state == "holds"}
         return _each_thing_once(
@@ -105,7 +112,7 @@ class Extractor:
         critical = is_critical(claim, self.relations)
         if is_believed(span, confidence, critical, analysis):
             return claim
-        if relation.critical and worth_quoting(span, relation):
+        if relation.critical and worth_quoting(span, relation, analysis):
             return replace(claim, hedged=True, quote=_quote(span, analysis))
         # An unsure ending leaves a critical fact standing, but in doubt.
         return replace(claim, hedged=True) if critical and span.state != "holds" and confidence >= MARKED else None

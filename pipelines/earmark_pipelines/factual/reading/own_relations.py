@@ -27,6 +27,7 @@ def _word_for_word(example: str) -> re.Pattern[str]:
 class OwnRelations:
     def __init__(self, embedder: Embedder, relations: Relations) -> None:
         self._embedder = embedder
+        self._relations = relations
         self._own = [name for name, relation in relations.items() if relation.examples and name not in built_in()]
         # The built-in examples compete, so that an own relation takes only what is nearer to it than to them.
         examples = [(name, example) for name in relations for example in relations[name].examples if self._own]
@@ -39,7 +40,11 @@ class OwnRelations:
         """The values, with those of an own relation so labelled, and any that are said in an example's very words."""
         if not self._own:
             return values
-        values = [self._relabelled(span, analysis) for span in values]
+        matches = {span.place: match for span in values if (match := self._match(span, analysis))}
+        # A relation with one value takes the likeliest, and the others stay what they were.
+        best = {name: place for place, (_, name) in sorted(matches.items(), key=lambda each: each[1])}
+        names = {at: name for at, (_, name) in matches.items() if self._relations[name].many or best[name] == at}
+        values = [_as_own(span, names[span.place]) if span.place in names else span for span in values]
         for quoted in self._quoted(analysis):
             apart = (v for v in values if v.line != quoted.line or v.end <= quoted.start or quoted.end <= v.start)
             values = sorted([*apart, quoted], key=lambda span: span.place)
@@ -51,7 +56,8 @@ class OwnRelations:
             for found in pattern.finditer(text):
                 yield Span.unmarked(len(analysis.turns) - 1, *found.span("value"), text, name, SURE)
 
-    def _relabelled(self, span: Span, analysis: Analysis) -> Span:
+    def _match(self, span: Span, analysis: Analysis) -> tuple[float, str] | None:
+        """How like an own relation's examples its clause is, and that relation."""
         text = analysis.turns[span.line].text
         before, after = text[max(0, span.start - 200) : span.start], text[span.end : span.end + 200]
         clause = f"{CLAUSE_BREAK.split(before)[-1]}{MASK}{CLAUSE_BREAK.split(after)[0]}".strip()
@@ -61,6 +67,10 @@ class OwnRelations:
         name = self._names[similarity.argmax()]
         placed = span.kind not in OPEN_KINDS and span.chance_of(span.kind) >= SURE
         if name not in self._own or similarity.max() < (TO_OVERRULE_THE_MODEL if placed else LEAST_SIMILARITY):
-            return span
-        # The likeness is evidence too, for a value that the model marked only faintly.
-        return replace(span, kinds={name: 1.0}, marked=max(span.marked, min(SURE, span.marked + MARKED)))
+            return None
+        return float(similarity.max()), name
+
+
+def _as_own(span: Span, name: str) -> Span:
+    """The likeness is evidence too, for a value that the model marked only faintly."""
+    return replace(span, kinds={name: 1.0}, marked=max(span.marked, min(SURE, span.marked + MARKED)))
