@@ -12,9 +12,16 @@ import pytest
 from support.sidecar import free_port
 
 # The model's own template knows no tools. From this one, llama.cpp learns how to hold the model to a tool's schema.
+# A model this small also needs an example, or it talks until its tokens run out.
 TEMPLATE = """\
 {%- if tools %}<|im_start|>system
 Call a tool as <tool_call>{"name": ..., "arguments": ...}</tool_call>. They are: {{ tools | tojson }}<|im_end|>
+<|im_start|>user
+Book a visit on Monday.<|im_end|>
+<|im_start|>assistant
+<tool_call>
+{"name": "book_visit", "arguments": {"day": "Monday"}}
+</tool_call><|im_end|>
 {% endif %}
 {%- for message in messages %}<|im_start|>{{ message.role }}
 {{ message.content or "" }}

@@ -27,7 +27,7 @@ def promises_in(analysis: Analysis) -> Iterator[Claim]:
     turn = analysis.turn
     deeds = [deed for deed in analysis.of_kind(*ACTIONS) if deed.chance_of(*ACTIONS) >= THRESHOLD]
     for at, deed in enumerate(deeds):
-        if deed.state not in ("holds", "past"):
+        if deed.state not in ("holds", "past") or _only_repeats(analysis, deed):
             continue
         by_agent = (turn.speaker == "agent") != (deed.owner == "other")
         yield replace(
@@ -39,6 +39,13 @@ def promises_in(analysis: Analysis) -> Iterator[Claim]:
             state=deed.state,
             on=_due(analysis, deed, deeds[at + 1 :], first=not at) if deed.state == "holds" else None,
         )
+
+
+def _only_repeats(analysis: Analysis, deed: Span) -> bool:
+    """An earlier turn has made the promise, and this one adds no day to it."""
+    if analysis.is_own(deed) or deed.state != "holds" or analysis.dates:
+        return False
+    return any(claim.kind == "promise" and claim.state == "holds" for claim in analysis.turns[deed.line].claims)
 
 
 def _due(analysis: Analysis, deed: Span, later: Sequence[Span], first: bool) -> date | None:
