@@ -8,7 +8,7 @@ demo: .venv/installed
 	@$(BIN)/earmark demo
 
 test: .venv/installed-for-tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

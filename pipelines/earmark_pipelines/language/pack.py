@@ -60,6 +60,7 @@ class Pack(BaseModel):
     fillers: WordSet
     determiners: WordSet
     empty: WordSet
+    dangling: WordSet  # a value that ends on one was cut short
     speaker: WordSet
     half: WordSet
     deeds: Words

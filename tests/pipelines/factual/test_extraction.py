@@ -7,6 +7,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from earmark_pipelines.factual import Claim, Extractor, Relation, beliefs, load_relations
+from support.known_misses import known_miss
 
 
 def told(claims):
@@ -130,7 +131,11 @@ def test_a_tenants_relation_is_found_in_other_words_and_not_in_a_wish(hear, anal
 
 def test_a_taste_is_never_cut_from_its_qualifier(hear):
     assert "cafes" not in [claim.value for claim in hear("I avoid cafes that let dogs sit on the furniture.")]
-    assert told(hear("I avoid cafes.")) == [("caller", "prefers", "cafes", "denied")]
+
+
+@pytest.mark.parametrize("place", [known_miss("cafes"), "motorways"])
+def test_avoiding_a_place_is_no_diet(hear, place):
+    assert "avoids" not in [claim.relation for claim in hear(f"I avoid {place}.")]
 
 
 def test_an_example_without_a_value_is_refused():

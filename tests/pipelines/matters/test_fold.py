@@ -56,6 +56,8 @@ def states(found):
             ],
             "2026-03-13T11:00",
         ),
+        (["A booking: That's Friday at ten.", "C: Can I park?", "A refusal: You can't."], "2026-03-13T10:00"),
+        (["A booking: That's Friday at ten. Anything else?", "C decline: No."], "2026-03-13T10:00"),
         (["A booking: Your table is held for Friday at eight. Anything else today?"], "2026-03-13T20:00"),
         (["A booking: That's Friday at two, and I'll [send:text you] tomorrow."], "2026-03-13T14:00"),
         (["A booking: You now have Monday at ten instead of Friday."], "2026-03-16T10:00"),
@@ -72,6 +74,7 @@ def test_the_booking_is_the_one_finally_made(script, lines, when):
     "lines",
     [
         ["A offer: Friday at nine?", "C decline: No thanks."],
+        ["A booking: So that's Friday at nine.", "C decline: No, it isn't."],
         ["A booking: That's Friday at nine.", "C accept: Right.", "A refusal: Oh, it has just been taken."],
         ["A offer: Friday at nine?", "C accept: Yes.", "A refusal: It didn't go through."],
         ["A offer: Friday at nine?", "C decline: No thanks.", "A booking: All done, then."],

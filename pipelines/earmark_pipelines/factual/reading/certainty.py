@@ -8,11 +8,17 @@ from earmark_pipelines.factual.relations import Relation, Relations
 from earmark_pipelines.language.analysis import Analysis
 from earmark_pipelines.language.spans import Span
 
-BELIEVED = 0.6
+BELIEVED = 0.65
+BELIEVED_IF_CASUAL = 0.45
+# A mistake about one of these costs the caller little, where one about their health, name or bank does harm.
+CASUAL = (
+    *("likes", "hobby", "volunteering", "favourite", "prefers", "attribute", "language"),
+    *("possession", "device", "vehicle", "pet", "family", "household", "occupation", "study"),
+)
 BELIEVED_IF_CRITICAL = 0.6
 TO_DENY_A_CRITICAL_FACT = 0.85
 TO_REPEAT_THE_CONTEXT = 0.7  # a value in an earlier turn, which this one has to confirm or deny
-QUOTED, QUOTED_FROM_THE_CONTEXT = 0.3, 0.5
+QUOTED, QUOTED_FROM_THE_CONTEXT = 0.35, 0.5
 # A doubt between two of one group leaves the fact true.
 KINDRED = [
     ("likes", "hobby", "favourite", "prefers", "avoids"),
@@ -56,8 +62,8 @@ def confidence_in(span: Span, relation: Relation) -> float:
     return max(span.chance_of(*group) for group in groups) * state * max(others, 1 - others)
 
 
-def is_believed(span: Span, confidence: float, critical: bool, analysis: Analysis) -> bool:
-    needed = BELIEVED
+def is_believed(span: Span, confidence: float, relation: Relation, critical: bool, analysis: Analysis) -> bool:
+    needed = BELIEVED_IF_CASUAL if relation.name in CASUAL and span.state in ("holds", "denied") else BELIEVED
     if critical:  # a hedged denial ends nothing
         needed = BELIEVED_IF_CRITICAL if span.state == "holds" or span.unsure else TO_DENY_A_CRITICAL_FACT
     return confidence >= (needed if analysis.is_own(span) else max(needed, TO_REPEAT_THE_CONTEXT))

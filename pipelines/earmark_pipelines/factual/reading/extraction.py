@@ -110,7 +110,8 @@ class Extractor:
             until=until,
         )
         critical = is_critical(claim, self.relations)
-        if is_believed(span, confidence, critical, analysis):
+        cut_short = " " in value and value.split()[-1] in analysis.pack.dangling and not relation.free_text
+        if is_believed(span, confidence, relation, critical, analysis) and (critical or not cut_short):
             return claim
         if relation.critical and worth_quoting(span, relation, analysis):
             return replace(claim, hedged=True, quote=_quote(span, analysis))
@@ -155,5 +156,10 @@ def _quote(span: Span, analysis: Analysis) -> str:
 
 
 def _each_thing_once(claims: Iterable[Claim]) -> list[Claim]:
-    """The last word on a thing stands."""
-    return list({(c.subject, c.called, c.relation, c.aspect, stems(c.value)): c for c in claims}.values())
+    """The last word on a thing stands, unless it is only a guess beside a clear one."""
+    latest: dict[tuple[object, ...], Claim] = {}
+    for claim in claims:
+        thing = (claim.subject, claim.called, claim.relation, claim.aspect, stems(claim.value))
+        if not (claim.quote and thing in latest):
+            latest[thing] = claim
+    return list(latest.values())

@@ -1,5 +1,6 @@
 """What either side undertook to do, and which undertaking a later report is about."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -16,6 +17,7 @@ from earmark_pipelines.words import content_terms
 # The analyser's kinds of span, and the kinds of action that are stored.
 ACTIONS = {kind: kind for kind in ("call", "refund", "send", "pay", "arrange", "visit")} | {"task": "other"}
 THRESHOLD = 0.6
+CLAUSE_END = re.compile(r"[.!?,;]")
 LONGEST_DEED = 20  # words
 VAGUE = content_terms(
     " ".join(" ".join([*pack.deeds, *pack.calendar.weekdays, *pack.calendar.near]) for pack in packs().values())
@@ -27,7 +29,7 @@ def promises_in(analysis: Analysis) -> Iterator[Claim]:
     turn = analysis.turn
     deeds = [deed for deed in analysis.of_kind(*ACTIONS) if deed.chance_of(*ACTIONS) >= THRESHOLD]
     for at, deed in enumerate(deeds):
-        if deed.state not in ("holds", "past") or _only_repeats(analysis, deed):
+        if deed.state not in ("holds", "past") or _is_asked(analysis, deed) or _only_repeats(analysis, deed):
             continue
         by_agent = (turn.speaker == "agent") != (deed.owner == "other")
         yield replace(
@@ -39,6 +41,12 @@ def promises_in(analysis: Analysis) -> Iterator[Claim]:
             state=deed.state,
             on=_due(analysis, deed, deeds[at + 1 :], first=not at) if deed.state == "holds" else None,
         )
+
+
+def _is_asked(analysis: Analysis, deed: Span) -> bool:
+    """A question promises nothing until it is answered. One with a tag, "I'll ring, okay?", is no question."""
+    clause_end = CLAUSE_END.search(analysis.turn.text, deed.end) if analysis.is_own(deed) else None
+    return bool(clause_end and clause_end[0] == "?")
 
 
 def _only_repeats(analysis: Analysis, deed: Span) -> bool:

@@ -1,6 +1,7 @@
 """Appointments and orders: made, moved and cancelled."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from earmark_pipelines.dealings import Dealing, Slot
 from earmark_pipelines.language.matter_words import kinds_of, nouns_of, repairers, things_in
@@ -8,7 +9,7 @@ from earmark_pipelines.matters.docket import File
 from earmark_pipelines.matters.in_call import troubles
 from earmark_pipelines.matters.in_call.money import from_quote
 from earmark_pipelines.matters.in_call.negotiation import Negotiation
-from earmark_pipelines.matters.in_call.proceedings import Proceedings, Provisional
+from earmark_pipelines.matters.in_call.proceedings import EXPECTED, LIKELY, SURE, Proceedings, Provisional
 from earmark_pipelines.matters.slots import over, settled, spoken
 from earmark_pipelines.matters.views import TROUBLES
 from earmark_pipelines.records import Turn
@@ -47,7 +48,8 @@ def _scheduled(call: Proceedings, turn: Turn, dealing: Dealing, slot: Slot, noun
     if file is None and not (repairers().isdisjoint(table.nouns) and set(TROUBLES).isdisjoint(kinds)):
         file = troubles.taken_up(call, turn)
     file = file or from_quote(call, kind) or call.docket.open(kind, turn.id)
-    call.provisional = None if turn.tool or dealing.references else Provisional(file, file.copy(), table)
+    firm = turn.tool or dealing.references or table.accepted
+    call.provisional = None if firm else Provisional(file, file.copy(), table, turn)
     named = things_in(nouns_of([*file.nouns, *nouns], kind)) or things_in(nouns_of(table.nouns, kind))[-1:]
     file.nouns |= dict.fromkeys([*nouns, *named])
     before = file.status, file.when
@@ -58,9 +60,18 @@ def _scheduled(call: Proceedings, turn: Turn, dealing: Dealing, slot: Slot, noun
     return file
 
 
-def take_back(call: Proceedings, booking: Provisional) -> None:
-    call.docket.put_back(booking.file, booking.as_it_was)
-    call.focus, call.made, call.table = None, None, booking.table
+def settle(call: Proceedings, turn: Turn, dealing: Dealing) -> None:
+    """Only the two turns after a provisional booking can undo it. Any later no is to something else."""
+    booking, call.provisional = call.provisional, None
+    if booking is None or turn.position != booking.said_in.position + 1 + booking.agreed:
+        return
+    answers = turn.speaker == "caller" and not (booking.agreed or dealing.slots or dealing.cues)
+    declined = answers and dealing.chance("decline") >= SURE and "?" not in booking.said_in.text
+    if declined or (booking.agreed and dealing.chance("refusal") >= LIKELY):
+        call.docket.put_back(booking.file, booking.as_it_was)
+        call.focus, call.made, call.table = None, None, booking.table
+    elif answers and dealing.chance("accept") >= EXPECTED:
+        call.provisional = replace(booking, agreed=True)
 
 
 def _rebooked(call: Proceedings, turn: Turn, slot: Slot, nouns: Sequence[str]) -> File | None:

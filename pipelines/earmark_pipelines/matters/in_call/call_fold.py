@@ -8,6 +8,7 @@ from earmark_pipelines.records import Turn
 
 
 def hear(call: Proceedings, turn: Turn, dealing: Dealing) -> None:
+    bookings.settle(call, turn, dealing)
     call.table.mention(dealing)
     call.focus = call.docket.with_reference(dealing.references) or call.focus
     (_caller if turn.speaker == "caller" else _agent)(call, turn, dealing)
@@ -15,8 +16,6 @@ def hear(call: Proceedings, turn: Turn, dealing: Dealing) -> None:
 
 def _caller(call: Proceedings, turn: Turn, dealing: Dealing) -> None:
     table = call.table
-    if dealing.slots or dealing.cues or dealing.chance("accept") < EXPECTED:
-        call.provisional = None  # a refusal would now be of something else
     if table.offered:
         table.offered = False
         table.turned_down = dealing.chance("decline") >= max(LIKELY, dealing.chance("accept"))
@@ -29,9 +28,6 @@ def _caller(call: Proceedings, turn: Turn, dealing: Dealing) -> None:
 
 
 def _agent(call: Proceedings, turn: Turn, dealing: Dealing) -> None:
-    provisional, call.provisional = call.provisional, None
-    if provisional and dealing.chance("refusal") >= LIKELY:
-        bookings.take_back(call, provisional)
     table, act = call.table, _act(call, dealing)
     if act == "booking":
         bookings.book(call, turn, dealing)

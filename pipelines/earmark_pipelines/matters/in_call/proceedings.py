@@ -12,11 +12,13 @@ SURE, LIKELY, EXPECTED = 0.7, 0.5, 0.3  # the last is for an act that the turn b
 
 @dataclass(frozen=True, slots=True)
 class Provisional:
-    """A read-back can sound just like a booking. It was one only if the agent's next words don't say that it failed."""
+    """A read-back can sound just like a booking. It was none if the caller says no, or agrees and is then refused."""
 
     file: File
     as_it_was: File
     table: Negotiation
+    said_in: Turn
+    agreed: bool = False
 
 
 @dataclass(slots=True)
