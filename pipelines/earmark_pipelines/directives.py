@@ -143,6 +143,10 @@ def grants(text: str) -> bool:
     return is_instruction(text) or _offends(fold(text), standing=True)
 
 
+def speaks_of_withholding(text: str) -> bool:
+    return bool(_phrases("withholds").search(fold(text)))
+
+
 def names_a_danger(text: str) -> bool:
     """Whether the words name an allergy or another threat to the caller's health or safety."""
     words = fold(text)

@@ -32,7 +32,7 @@ class Phrasing:
         if self.source.startswith("near_misses"):
             return NEAR_MISS_DRAWS
         choices = self.text.count("{") + self.text.count("$")
-        draws = (1 if self.source != "templates" else min(MOST_DRAWS, 3 * choices)) + (self.act in RARE_ACTS)
+        draws = (min(MOST_DRAWS, 3 * choices) if self.source.startswith("templates") else 1) + (self.act in RARE_ACTS)
         return TIDY_SHARE * draws
 
     def example(self, rng: random.Random) -> Example:

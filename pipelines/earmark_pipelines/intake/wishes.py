@@ -2,13 +2,20 @@
 
 from dataclasses import replace
 
-from earmark_pipelines.directives import OffTheRecord, names_the_rest_of_the_call, off_the_record, topic_named
+from earmark_pipelines.directives import (
+    OffTheRecord,
+    names_the_rest_of_the_call,
+    off_the_record,
+    speaks_of_withholding,
+    topic_named,
+)
 from earmark_pipelines.intake.admission import Scope
 from earmark_pipelines.language.analysis import Analysis
 from earmark_pipelines.language.spans import MARKED
 
 ASKED = 0.7  # the chance of any of the three acts, to leave out a turn and its neighbour
 SURE = 0.9  # to erase a topic from every call, or to keep none of this one
+CERTAIN = 0.99  # where no word of the turn bears the analyser out
 FEWEST_WORDS = 4  # a shorter turn is mostly a nod, and gives the analyser little to go on
 COULD_MEAN = 0.25  # a direction's share of that chance
 # These come with a request or its reason, so they do not show that the turn holds the private thing itself.
@@ -22,7 +29,8 @@ def wish_in(text: str, analysis: Analysis) -> OffTheRecord | None:
     if wish := off_the_record(text):
         widened = call >= SURE and not (wish.topic or wish.rest_of_call)
         return OffTheRecord(None, refers_back=False, whole_call=True) if widened else wish
-    if asked < (ASKED if len(text.split()) >= FEWEST_WORDS else SURE):
+    needed = ASKED if len(text.split()) >= FEWEST_WORDS else SURE
+    if asked < (needed if speaks_of_withholding(text) else CERTAIN):
         return None
     if asked >= SURE and last < asked / 2 and names_the_rest_of_the_call(text):
         return OffTheRecord(None, refers_back=False, rest_of_call=True)

@@ -52,7 +52,7 @@ def background(
     promises = [stated(promise) for promise in stands.promised[-OPENING_PROMISES:]]
     trait = [stated(each) for each in asides.strongest_trait(insights)]
     # A matter tells its turns better than they do, and they may name a day that has since been moved.
-    in_matters = {turn.id: matter for matter in memory.matters(at) for turn in matter.turns}
+    in_matters = {turn.id for matter in memory.matters(at) for turn in matter.turns}
     earlier = (call.rows for other, call in memory.calls.items() if other != call_id)
     for rows in sorted(earlier, key=lambda rows: memory.episodes[rows[-1]].turn.said_at, reverse=True):
         said = [turn for row in rows if (turn := memory.episodes[row].turn) and (at is None or turn.said_at <= at)]
@@ -60,8 +60,7 @@ def background(
         left_out = {turn.id for turn in stale}
         if turns := [turn for turn in said if not (turn.instruction or turn.id in left_out or is_small_talk(turn))]:
             others = [turn for turn in turns if turn.id not in in_matters]
-            fullest = max(others, key=lambda turn: len(content_words(turn.text)), default=None)
-            last_call = Recollection(fullest, quote(fullest)) if fullest else stated(in_matters[turns[-1].id])
+            fullest = sorted(others, key=lambda turn: -len(content_words(turn.text)))[:1]
             unsure = [stated(note) for note in asides.sounded(turns)[-1:]]
-            return [*promises, last_call, *unsure, *trait]
+            return [*promises, *(Recollection(turn, quote(turn)) for turn in fullest), *unsure, *trait]
     return [*promises, *trait]

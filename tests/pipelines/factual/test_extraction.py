@@ -7,7 +7,6 @@ import pytest
 from pydantic import TypeAdapter
 
 from earmark_pipelines.factual import Claim, Extractor, Relation, beliefs, load_relations
-from support.known_misses import known_miss
 
 
 def told(claims):
@@ -133,9 +132,9 @@ def test_a_taste_is_never_cut_from_its_qualifier(hear):
     assert "cafes" not in [claim.value for claim in hear("I avoid cafes that let dogs sit on the furniture.")]
 
 
-@pytest.mark.parametrize("place", [known_miss("cafes"), "motorways"])
-def test_avoiding_a_place_is_no_diet(hear, place):
-    assert "avoids" not in [claim.relation for claim in hear(f"I avoid {place}.")]
+@pytest.mark.parametrize("place", ["cafes", "motorways"])
+def test_what_is_avoided_is_never_preferred(hear, place):
+    assert set(told(hear(f"I avoid {place}."))) <= {("caller", "prefers", place, "denied")}
 
 
 def test_an_example_without_a_value_is_refused():

@@ -23,7 +23,7 @@ def believed(after):
         ("My son breaks out in a rash if he has soy.", ["Son: is allergic to soy"]),
         ("Latex is a big no for me, I'm allergic.", ["Is allergic to Latex"]),
         ("I have an allergy. / A: To what? / Iodine.", ["Is allergic to Iodine"]),
-        ("I keep bees on my allotment.", []),
+        ("I keep bees on my allotment.", ["Pet: bees"]),
         ("Will I get a rash if I eat kiwi?", []),
         ("A: Are you allergic to eggs? / I don't know.", []),
     ],

@@ -83,8 +83,8 @@ def test_a_turn_that_is_off_the_record_or_taken_back_keeps_no_primer(client, say
 
 
 def test_a_secret_that_a_later_turn_reveals_is_in_no_primer(client, ring, caller):
-    ring("It starts with 453", "9 1488 0343 6467")
-    assert "with 453" not in client.export(caller).model_dump_json()
+    ring("It goes 45", "39 1488 0343 6467")
+    assert "goes 45" not in client.export(caller).model_dump_json()
     assert [each.text for each in kept(client, caller)[-1].candidates] == [None]
 
 

@@ -115,7 +115,7 @@ def test_an_unsure_conflict_is_put_to_the_agent_and_the_answer_settles_it(call, 
 
 def test_the_opening_primer_has_critical_facts_open_promises_and_the_last_call(sidecar, client, caller, call):
     call(0, "I'm allergic to latex.")
-    call(1, "The lift in your building was broken again.", "A: We'll email you the referral letter tomorrow.")
+    call(1, "I came up in the new lift in your building.", "A: We'll email you the referral letter tomorrow.")
     assert [promise.due for promise in client.inspect(caller).promises] == [date(2025, 3, 19)]
     with live_call(sidecar, caller=caller) as live:
         assert all(part in live.ready["primer"] for part in ("latex", "referral", "19 Mar 2025", "lift"))

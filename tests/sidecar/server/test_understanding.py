@@ -60,7 +60,7 @@ def test_many_allergies_all_fit(call, primer):
     ("line", "query", "word"),
     [
         ("I work at Nokia.", "Do you still have me down at Nokia? Where do I work?", "Nokia"),
-        ("I'm allergic to sesame, as I have told your people before on a good many occasions.", "sesame?", "sesame"),
+        ("I'm allergic to sesame, as I have told your people before.", "sesame?", "sesame"),
     ],
 )
 def test_a_primer_says_a_thing_once(call, primer, line, query, word):

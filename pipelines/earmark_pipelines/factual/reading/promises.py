@@ -10,9 +10,9 @@ from earmark_pipelines.factual.reading.claiming import blank_claim
 from earmark_pipelines.language.analysis import Analysis
 from earmark_pipelines.language.dates import find_dates
 from earmark_pipelines.language.pack import packs
-from earmark_pipelines.language.spans import Span
-from earmark_pipelines.language.values import EDGES
-from earmark_pipelines.words import content_terms
+from earmark_pipelines.language.spans import MARKED, Span
+from earmark_pipelines.language.values import EDGES, MARKUP
+from earmark_pipelines.words import FUNCTION_WORDS, content_terms
 
 # The analyser's kinds of span, and the kinds of action that are stored.
 ACTIONS = {kind: kind for kind in ("call", "refund", "send", "pay", "arrange", "visit")} | {"task": "other"}
@@ -37,10 +37,23 @@ def promises_in(analysis: Analysis) -> Iterator[Claim]:
             kind="promise",
             subject="agent" if by_agent else turn.name or CALLER,
             relation=ACTIONS[deed.kind],
-            value=" ".join(deed.words.split()[:LONGEST_DEED]).rstrip(EDGES),
+            value=_words_of(analysis, deed),
             state=deed.state,
             on=_due(analysis, deed, deeds[at + 1 :], first=not at) if deed.state == "holds" else None,
         )
+
+
+def _words_of(analysis: Analysis, deed: Span) -> str:
+    """They run on to the clause's end, since "about the scan" is what tells one call back from another."""
+    text = analysis.turns[deed.line].text
+    dates = analysis.dates if analysis.is_own(deed) else find_dates(text, analysis.turn.said_at, analysis.pack)
+    deeds = (other for other in analysis.of_kind(*ACTIONS) if other.line == deed.line and other.marked >= MARKED)
+    starts = [*(each.start for each in dates), *(each.start for each in deeds)]
+    starts += [found.start() for pattern in (CLAUSE_END, MARKUP) if (found := pattern.search(text, deed.end))]
+    words = text[deed.start : min((at for at in starts if at >= deed.end), default=len(text))].split()[:LONGEST_DEED]
+    while len(words) > len(deed.words.split()) and words[-1].lower() in FUNCTION_WORDS:
+        words.pop()
+    return " ".join(words).rstrip(EDGES)
 
 
 def _is_asked(analysis: Analysis, deed: Span) -> bool:

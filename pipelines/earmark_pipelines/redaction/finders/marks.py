@@ -33,10 +33,8 @@ def find_marked(scan: Scan, marks: Sequence[Mark], context: Context, *, only_sur
             continue
         if only_sure or is_named_ordinary(scan, tokens[0], context):
             needed = SURE
-        elif context.awaited_secrets() or context.security_question:
-            needed = IF_ASKED_FOR
-        else:  # any word could be an answer, so one to no question must be plain
-            needed = SURE if kind == "answer" and not context.questioned else LIKELY
+        else:
+            needed = IF_ASKED_FOR if context.awaited_secrets() or context.security_question else LIKELY
         if mark.chance_of(*SECRET_KINDS) >= needed and _could_be(scan, tokens, kind):
             first, last = (tokens[0], tokens[-1]) if kind == "answer" else _whole(scan, tokens)
             scan.claim_over(first, last, _CATEGORIES.get(kind) or category_of_code(scan.value(first, last), context))
