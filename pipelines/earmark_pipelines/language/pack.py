@@ -60,6 +60,8 @@ class Pack(BaseModel):
     fillers: WordSet
     determiners: WordSet
     empty: WordSet
+    noes: WordSet
+    qualifiers: WordSet  # they narrow the noun before them
     dangling: WordSet  # a value that ends on one was cut short
     speaker: WordSet
     half: WordSet

@@ -23,13 +23,17 @@ def believed(after):
         ("My son breaks out in a rash if he has soy.", ["Son: is allergic to soy"]),
         ("Latex is a big no for me, I'm allergic.", ["Is allergic to Latex"]),
         ("I have an allergy. / A: To what? / Iodine.", ["Is allergic to Iodine"]),
-        ("I keep bees on my allotment.", ["Pet: bees"]),
         ("Will I get a rash if I eat kiwi?", []),
         ("A: Are you allergic to eggs? / I don't know.", []),
     ],
 )
 def test_an_allergy_is_heard_in_other_words(believed, script, expected):
     assert believed(script) == expected
+
+
+@pytest.mark.parametrize("script", [["I keep bees on my allotment."], ["A: None at all? Mould, wasps?", "Nope."]])
+def test_naming_an_allergen_gives_no_allergy(after, script):
+    assert [fact.text for fact in after(script).facts if fact.critical] == []
 
 
 @pytest.mark.parametrize(
@@ -45,7 +49,7 @@ def test_an_allergy_is_heard_in_other_words(believed, script, expected):
         ("I live in Reno.", "We nearly moved to Provo but it fell through."),
         ("I live in Leiden.", "Before Leiden I was in Delft."),
         ("I live in Reno.", "I'm with my kids."),
-        known_miss("I live in Reno.", "People think I live in Dublin."),
+        ("I live in Reno.", "People think I live in Dublin."),
         ("I live in Reno.", "No, forty, not fourteen."),
     ],
 )
@@ -64,7 +68,7 @@ def test_an_event_ends_nothing(believed, held, later):
         ("I work at Bayer. / Oops, I mean Baxter.", ["Works at Baxter"]),
         ("I take losartan. // Not losartan, valsartan.", ["Takes valsartan"]),
         ("I live in Ely. // A: Still in Ely? / No, we moved. / A: Where to? / Norwich.", ["Lives in Norwich"]),
-        known_miss("Mornings are best for me. // I can't do mornings anymore, evenings only.", ["Prefers evenings"]),
+        ("Mornings are best for me. // I can't do mornings anymore, evenings only.", ["Prefers evenings"]),
         known_miss("My name is Ann Lowe. // I've changed my surname, I'm Ann Pryce now.", ["Name is Ann Pryce"]),
         ("I'm allergic to eggs. // I outgrew the egg allergy.", []),
         known_miss("I'm gluten free. // I'm back to eating gluten.", []),

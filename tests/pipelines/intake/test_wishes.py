@@ -6,7 +6,7 @@ from earmark_pipelines.recall.memories import quote
 from tests.pipelines.intake.calls import stored, turns, words
 from tests.properties.test_growth import growth
 
-WISH = "Let that one blow away."
+WISH = "Let that one blow out to sea."
 CALL = f"I sail. | I keep bees. | {WISH} | A: Of course. | I row. | I ski."
 
 
@@ -22,6 +22,12 @@ CALL = f"I sail. | I keep bees. | {WISH} | A: Of course. | I row. | I ski."
 )
 def test_a_wider_erasure_takes_more_certainty(scripted, acts, kept):
     assert words(scripted(acts={WISH: acts})[0], CALL) == kept
+
+
+@pytest.mark.parametrize(("chance", "kept"), [(0.95, "Keep it snappy for me. | I row."), (0.995, "")])
+def test_a_wish_that_no_word_bears_out_must_be_certain(scripted, chance, kept):
+    intake, _ = scripted(acts={"Keep it snappy for me.": {"forget_next": chance}})
+    assert words(intake, "Keep it snappy for me. | I row.") == kept
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from earmark_pipelines.factual.relations import Relation, Relations
 from earmark_pipelines.language.analysis import Analysis
+from earmark_pipelines.language.pack import words_in
 from earmark_pipelines.language.spans import Span
 
 BELIEVED = 0.65
@@ -28,6 +29,7 @@ KINDRED = [
     ("diet", "avoids"),
     ("name", "nickname"),
 ]
+TASTES = ("likes", "prefers")
 SUCCESSOR = "successor"
 CLEAR_KIND, COULD_BE = 0.6, 0.03
 
@@ -67,6 +69,20 @@ def is_believed(span: Span, confidence: float, relation: Relation, critical: boo
     if critical:  # a hedged denial ends nothing
         needed = BELIEVED_IF_CRITICAL if span.state == "holds" or span.unsure else TO_DENY_A_CRITICAL_FACT
     return confidence >= (needed if analysis.is_own(span) else max(needed, TO_REPEAT_THE_CONTEXT))
+
+
+def is_refused(span: Span, analysis: Analysis) -> bool:
+    """A bare no confirms nothing that the other side has named."""
+    words = set(words_in(analysis.turn.text)) - analysis.pack.fillers
+    return not analysis.is_own(span) and span.state == "holds" and bool(words) and words <= analysis.pack.noes
+
+
+def is_cut_short(span: Span, analysis: Analysis) -> bool:
+    """A dislike of shows is not what "I don't watch shows with ghosts" tells."""
+    pack, words = analysis.pack, span.words.split()
+    following = analysis.turns[span.line].text[span.end :].split(maxsplit=1)[:1]
+    narrowed = span.kind in TASTES and span.state == "denied" and not pack.qualifiers.isdisjoint(following)
+    return narrowed or (span.kind != "note" and len(words) > 1 and words[-1] in pack.dangling | pack.qualifiers)
 
 
 def worth_quoting(span: Span, relation: Relation, analysis: Analysis) -> bool:

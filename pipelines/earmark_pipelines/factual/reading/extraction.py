@@ -10,6 +10,8 @@ from earmark_pipelines.factual.matching import stems
 from earmark_pipelines.factual.reading.certainty import (
     confidence_in,
     is_believed,
+    is_cut_short,
+    is_refused,
     relation_of,
     with_replacements,
     worth_quoting,
@@ -89,7 +91,7 @@ class Extractor:
             return None
         if ASPECT in relation.text and not aspect and relation.name != "dose":  # a lone dose is of the one held
             relation = self.relations["likes"] if relation.name == "favourite" else None
-        if not relation:
+        if not relation or is_refused(span, analysis):
             return None
         confidence = confidence_in(span, relation)
         on, until = _days(value, relation, analysis)
@@ -110,8 +112,9 @@ class Extractor:
             until=until,
         )
         critical = is_critical(claim, self.relations)
-        cut_short = " " in value and value.split()[-1] in analysis.pack.dangling and not relation.free_text
-        if is_believed(span, confidence, relation, critical, analysis) and (critical or not cut_short):
+        if is_believed(span, confidence, relation, critical, analysis) and (
+            critical or not is_cut_short(span, analysis)
+        ):
             return claim
         if relation.critical and worth_quoting(span, relation, analysis):
             return replace(claim, hedged=True, quote=_quote(span, analysis))

@@ -29,14 +29,17 @@ def promises_in(analysis: Analysis) -> Iterator[Claim]:
     turn = analysis.turn
     deeds = [deed for deed in analysis.of_kind(*ACTIONS) if deed.chance_of(*ACTIONS) >= THRESHOLD]
     for at, deed in enumerate(deeds):
-        if deed.state not in ("holds", "past") or _is_asked(analysis, deed) or _only_repeats(analysis, deed):
+        if deed.state not in ("holds", "past") or _is_asked(analysis, deed):
+            continue
+        made = _made_before(analysis, deed)
+        if made and not analysis.dates:  # this turn adds nothing to it
             continue
         by_agent = (turn.speaker == "agent") != (deed.owner == "other")
         yield replace(
             blank_claim(turn),
             kind="promise",
             subject="agent" if by_agent else turn.name or CALLER,
-            relation=ACTIONS[deed.kind],
+            relation=made[0].relation if len(made) == 1 else ACTIONS[deed.kind],
             value=_words_of(analysis, deed),
             state=deed.state,
             on=_due(analysis, deed, deeds[at + 1 :], first=not at) if deed.state == "holds" else None,
@@ -62,11 +65,11 @@ def _is_asked(analysis: Analysis, deed: Span) -> bool:
     return bool(clause_end and clause_end[0] == "?")
 
 
-def _only_repeats(analysis: Analysis, deed: Span) -> bool:
-    """An earlier turn has made the promise, and this one adds no day to it."""
-    if analysis.is_own(deed) or deed.state != "holds" or analysis.dates:
-        return False
-    return any(claim.kind == "promise" and claim.state == "holds" for claim in analysis.turns[deed.line].claims)
+def _made_before(analysis: Analysis, deed: Span) -> list[Claim]:
+    """For a deed in an earlier turn, the promises that that turn made by itself."""
+    if analysis.is_own(deed) or deed.state != "holds":
+        return []
+    return [claim for claim in analysis.turns[deed.line].claims if claim.kind == "promise" and claim.state == "holds"]
 
 
 def _due(analysis: Analysis, deed: Span, later: Sequence[Span], first: bool) -> date | None:
