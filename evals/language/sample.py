@@ -37,7 +37,7 @@ def run(data: Path) -> None:
                 at = int(fact.sources[0].turn_id or 0)
                 found.append((fact.text, " ".join(lines[at - 2][1].split()[-20:]) if at > 1 else "", lines[at - 1][1]))
         print(f"# {corpus}: {len(found)} facts")
-        for row in random.Random(2).sample(found, min(wanted, len(found))):
+        for row in random.Random(3).sample(found, min(wanted, len(found))):
             print(*row, sep="\t")
 
 

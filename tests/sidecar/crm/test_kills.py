@@ -88,7 +88,7 @@ def test_a_restore_brings_back_no_erased_event_or_removed_webhook_and_old_events
         place = {"EARMARK_API_KEY": sidecar.key, "EARMARK_KEY_DIR": str(sidecar.key_dir)}
         admin.put("ada", home="Bath", allergy="latex", plan="Gold")
         admin.put("bo", home="Wells")
-        bath = admin.events()[0]["data"]["id"]
+        (bath,) = (event["data"]["id"] for event in admin.events() if "Bath" in json.dumps(event))
         earmark("backup", tmp_path / "backup", "--data-dir", sidecar.data_dir, **place)
         admin.webhook("remove", removed)
         admin.forget("ada", memory_id=bath)
