@@ -199,6 +199,21 @@ def test_the_llm_writes_a_summary_and_a_bad_one_leaves_the_extractive_one(year, 
     assert answer not in year.summaries()[0].text
 
 
+@pytest.mark.parametrize("forgets", [False, True])
+def test_an_llms_summary_outlives_a_new_call_but_not_a_forget(year, strict, llm, forgets):
+    def meanwhile():
+        if forgets:
+            year.client.forget(year.caller, memory_id=year.id_of(CANOE))
+        else:
+            year.call(39, "The gate sticks.")
+        return saying(json.dumps({"summary": "Has a printer that often jams."}))
+
+    year.client = strict.client()
+    llm.script("Summarise", meanwhile)
+    printer_calls(year)
+    assert year.sleep(40).summaries_by_llm == (0 if forgets else 1)
+
+
 def test_sleep_runs_on_its_schedule(year, tmp_path):
     with SidecarProcess(tmp_path, EARMARK_UPKEEP__SLEEP_HOURS="0.0002") as scheduled:
         year.client = scheduled.client()

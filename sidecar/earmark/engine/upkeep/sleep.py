@@ -19,6 +19,7 @@ from earmark.engine.upkeep import sleep_process
 from earmark.settings import Settings
 from earmark.store.ledger.callers import Caller
 from earmark.store.store import Store
+from earmark_pipelines.consent import Refused
 from earmark_pipelines.notes import Cluster, Summary
 from earmark_pipelines.sleep import llm_summary
 from earmark_pipelines.sleep.retention import Retention
@@ -131,15 +132,16 @@ class Sleeper:
 
         async def check() -> None:
             current = await self._threads.bulk(self._store.caller_with_id, seen.id)
-            if current is None or current.generation != seen.generation + written:
-                raise LlmError("The caller's memory changed meanwhile.", passing=False)
+            if current is None or current.erased_generation > seen.generation or Refused.MEMORY in current.refused:
+                raise LlmError("Some of the caller's memory was erased meanwhile.", passing=False)
 
         try:
             for summary in (note for note in notes if isinstance(note, Summary) and not note.written):
                 messages = llm_summary.messages([turns[episode_id] for episode_id in summary.about])
                 text = await self._threads.bulk(intake.sanitise, await llm.ask(messages, llm_summary.summary_in, check))
-                await check()
-                written += await self._threads.write(self._store.notes.write, seen, [replace(summary, written=text)])
+                written += await self._threads.write(
+                    self._store.notes.revise, seen, summary, replace(summary, written=text)
+                )
         except LlmError as error:
             log.warning("Some summaries stay extractive. %s", error)
         return written

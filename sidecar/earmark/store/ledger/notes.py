@@ -29,6 +29,15 @@ class Notes:
                 write_notes(sql, caller, notes, removed)
             return True
 
+    def revise(self, seen: Caller, old: Note, new: Note) -> bool:
+        """False, with nothing written, if records went after `seen` or the note is no longer `old`."""
+        with self._database.write() as sql:
+            caller = self._callers.with_id(sql, seen.id)
+            if caller is None or caller.erased_generation > seen.generation or old not in read_notes(sql, caller):
+                return False
+            write_notes(sql, caller, [new])
+            return True
+
 
 def own_records(caller: Caller, kind: str, *conditions: ColumnElement[bool]) -> Select[Any]:
     """In the order written, which PostgreSQL would not keep unasked."""
