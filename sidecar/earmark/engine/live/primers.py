@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from earmark.engine.answers import views
 from earmark.engine.live.audio.sound import Sound
+from earmark.engine.live.turn_primer import turn_primer
 from earmark.engine.resources.memory_cache import Memories
 from earmark.engine.resources.threads import Threads, spawn
 from earmark.errors import EarmarkError
@@ -21,7 +22,7 @@ from earmark.store.store import Store
 from earmark.wire.live import PrimerEvent
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.ports import Vector
-from earmark_pipelines.recall.primer import Primer, opening_primer, primer_for
+from earmark_pipelines.recall.primer import Primer, opening_primer
 from earmark_pipelines.recall.search.query import Query
 
 log = logging.getLogger(__name__)
@@ -239,7 +240,4 @@ class Primers:
         )
         with self._memories.of(caller) as memory:
             self.names = memory.graph().names
-            advice = sound.heard(heard, caller.refused, caller.id, memory.voices[sound.name]).advice if sound else None
-            return primer_for(
-                memory, query, max_tokens=self._max_tokens, now=now, advice=advice, with_opening=with_opening
-            )
+            return turn_primer(self._store, caller, memory, query, sound, self._max_tokens, now, with_opening, heard)
