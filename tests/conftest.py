@@ -48,8 +48,8 @@ def intake(analyser, embedder):
 
 @pytest.fixture(scope="session")
 def sidecar(tmp_path_factory):
-    """One real sidecar with every model, shared by all tests. A test that stops one starts its own."""
-    with SidecarProcess(tmp_path_factory.mktemp("sidecar"), speech=True) as running:
+    """One real sidecar with every model and two workers, shared by all tests. A test that stops one starts its own."""
+    with SidecarProcess(tmp_path_factory.mktemp("sidecar"), speech=True, EARMARK_WORKERS="2") as running:
         yield running
 
 

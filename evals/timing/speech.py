@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from faster_whisper import decode_audio
 
-from earmark_models.cache import default_cache_dir, whisper_folder
+from earmark_models.cache import default_cache_dir, whisper_folder, whisper_onnx_folder
 from earmark_models.sound.audio import RATE
-from earmark_models.sound.speech import Utterance
-from earmark_models.sound.whisper import WhisperRecogniser
+from earmark_models.sound.speech import Attempt, Utterance
+from earmark_models.sound.whisper.recogniser import WhisperRecogniser
 from earmark_pipelines.turn.machine import LONGEST_PIECE_MS, PAUSE_MS
 from evals.shared.harper_valley import recorded_calls, word_error_rate
 from evals.shared.stock_sidecar import StockRecogniser
@@ -45,15 +45,15 @@ def main() -> None:
     folder = whisper_folder(args.model, default_cache_dir())
     recognisers = {
         "stock": StockRecogniser(folder, threads=args.threads),
-        "Earmark": WhisperRecogniser(folder, threads=args.threads),
+        "Earmark": WhisperRecogniser(whisper_onnx_folder(args.model, default_cache_dir()), threads=args.threads),
     }
     heard: dict[str, list[str]] = {name: [] for name in recognisers}
     times_ms: dict[str, list[float]] = {name: [] for name in recognisers}
-    recognisers["stock"].transcribe(Utterance(clips[0], "en"))
+    recognisers["stock"].transcribe(Utterance(clips[0], "en"), Attempt())
     for clip in clips:
         for name, recogniser in recognisers.items():
             began = time.perf_counter()
-            heard[name].append(recogniser.transcribe(Utterance(clip, "en")).text)
+            heard[name].append(recogniser.transcribe(Utterance(clip, "en"), Attempt(alone=True)).text)
             times_ms[name].append((time.perf_counter() - began) * 1000)
 
     print(f"{len(clips)} turns, {args.model}, int8, {args.threads} threads")

@@ -25,7 +25,7 @@ from earmark.server.run import running_here
 from earmark.settings import load_settings
 from earmark.store.store import Store
 from earmark_models.embedding import OnnxEmbedder
-from earmark_models.sound.whisper import WhisperRecogniser
+from earmark_models.sound.whisper.recogniser import WhisperRecogniser
 from earmark_pipelines.turn.machine import BET_MS
 from evals.shared.harper_valley import recorded_calls
 from evals.shared.playing import play
@@ -35,7 +35,7 @@ STAGES = {
     "Whisper's decoder": (WhisperRecogniser, "_decode"),
     "embedding the words": (OnnxEmbedder, "embed"),
     "Qdrant, both collections": (Store, "nearest"),
-    "ranking and composing": (primers, "primer_for"),
+    "ranking and composing": (primers, "turn_primer"),
 }
 spans: dict[str, list[tuple[float, float]]] = defaultdict(list)
 

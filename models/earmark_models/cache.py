@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -18,7 +19,12 @@ REVISIONS = {
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "openai/whisper-base.en": "911407f4214e0e1d82085af863093ec0b66f9cd6",
 }
-CONVERTERS = {"whisper": "earmark_models.sound.whisper_convert", "reranker": "earmark_models.reranker_convert"}
+CONVERTERS = {
+    "whisper": "earmark_models.sound.whisper.from_safetensors",
+    "whisper_onnx": "earmark_models.sound.whisper.to_onnx",
+    "reranker": "earmark_models.reranker_convert",
+}
+WHISPER_GRAPHS = 1  # goes up whenever the graphs change, so that cached ones are made again
 
 
 class ModelUnavailableError(Exception):
@@ -90,6 +96,15 @@ def whisper_folder(name: str, cache_dir: Path) -> Path:
     return _cached(name, cache_dir, fill)
 
 
+def whisper_onnx_folder(name: str, cache_dir: Path) -> Path:
+    """The same model as graphs for the CPU."""
+    source = whisper_folder(name, cache_dir)
+    weights = source / "model.bin"
+    # A folder of the user's own may be given other weights.
+    version = f"-{weights.stat().st_mtime_ns}" if Path(name) == source else ""
+    return _cached(f"{name}.onnx-{WHISPER_GRAPHS}{version}", cache_dir, partial(_convert, "whisper_onnx", source))
+
+
 def reranker_folder(name: str, cache_dir: Path) -> Path:
     """A CTranslate2 folder for `name`: a folder or a repository that holds a BERT cross-encoder as safetensors."""
 
@@ -103,10 +118,10 @@ def reranker_folder(name: str, cache_dir: Path) -> Path:
     return _cached(name, cache_dir, fill)
 
 
-def _convert(kind: Literal["whisper", "reranker"], source: Path, target: Path) -> None:
+def _convert(kind: Literal["whisper", "whisper_onnx", "reranker"], source: Path, target: Path) -> None:
     """In a process of its own, so that the float weights never count against the server's memory."""
     command = [sys.executable, "-P", "-m", CONVERTERS[kind], str(source), str(target)]
     converter = subprocess.run(command, capture_output=True, text=True, check=False)
     if converter.returncode:
         reason = converter.stderr.strip().rpartition("\n")[2]
-        raise ValueError(f"it could not be converted as a {kind.title()} model ({reason})")
+        raise ValueError(f"it could not be converted as a {kind.partition('_')[0].title()} model ({reason})")

@@ -60,7 +60,7 @@ class Speech(Section):
     model: str | None = None  # Whisper base, in its English-only form if that is the language
     device: Literal["cpu", "cuda", "auto"] = "cpu"
     threads: int = Field(default=2, ge=1, le=256)
-    lanes: int = Field(default=1, ge=1, le=256)
+    lanes: int | None = Field(default=None, ge=1, le=256)  # one for each core
     end_of_turn_ms: int = Field(default=900, ge=400, le=5000)
 
 
@@ -80,7 +80,7 @@ class Llm(Section):
 
 class Limits(Section):
     calls: int = Field(default=500, ge=1)
-    audio_calls_per_lane: int = Field(default=6, ge=1)
+    audio_calls_per_lane: int | None = Field(default=None, ge=1)  # as measured
     backlog_s: float = Field(default=3, gt=0)
     drain_s: float = Field(default=0, ge=0)
     call_hours: float = Field(default=12, gt=0)
@@ -210,6 +210,7 @@ class Settings(Policy):
     port: int = Field(DEFAULT_PORT, ge=0, le=65535)
     api_key: SecretStr | None = None
     master_key: SecretStr | None = None
+    workers: int | None = Field(default=None, ge=1, le=64)  # one for each core
     language: Language = "en"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"

@@ -21,7 +21,7 @@ from earmark import EarmarkError
 from earmark.engine.live.capacity import Capacity
 from earmark.engine.resources import speech_scheduler
 from earmark.engine.resources.speech_scheduler import SpeechScheduler
-from earmark.server.logs import CallerFreeFormatter
+from earmark.logs import CallerFreeFormatter
 from earmark.server.routes import probe_routes
 from earmark.settings import Limits
 from earmark.wire import live
@@ -40,7 +40,7 @@ async def test_a_backlog_holds_after_call_work_and_then_new_audio_calls_but_no_t
     monkeypatch.setattr(speech_scheduler, "BACKLOG_OVER_S", 3600)
     release, heard = threading.Event(), []
     speech = SpeechScheduler(SimpleNamespace(transcribe=lambda *_: release.wait() and Transcript("words")), lanes=1)
-    capacity = Capacity(Limits(backlog_s=0.2), speech)
+    capacity = Capacity(Limits(backlog_s=0.2), speech, 6)
     audio = live.Start(caller="ada", audio=pcm_format(8000))
     speech.calls = 3
     capacity.check_room(audio, 3, reopening=False)

@@ -15,6 +15,7 @@ from earmark import AsyncClient, Client
 
 KEY = "a-key-for-tests"
 SPEECH_MODEL = "openai/whisper-base"  # named, since the default depends on what the hub serves
+WORKERS = os.environ.get("EARMARK_TEST_WORKERS", "1")  # where a test does not say. Workers take longer to start
 EARMARK = [sys.executable, "-m", "earmark"]
 
 
@@ -39,9 +40,10 @@ class SidecarProcess:
         self.url = f"http://127.0.0.1:{self.port}"
         self.key = KEY
         self.command = command
-        variables.setdefault(
-            "EARMARK_SPEECH__THREADS", "1"
-        )  # on a busy machine, two spend their time waiting for each other
+        # On a busy machine, two threads spend their time waiting for each other, and a measured limit would vary.
+        variables.setdefault("EARMARK_SPEECH__THREADS", "1")
+        variables.setdefault("EARMARK_LIMITS__AUDIO_CALLS_PER_LANE", "6")
+        variables.setdefault("EARMARK_WORKERS", WORKERS)
         variables.setdefault("EARMARK_KEY_DIR", str(self.key_dir))
         self.environment = clean_environment(EARMARK_API_KEY=KEY, EARMARK_SPEECH__ENABLED=str(speech), **variables)
 
@@ -75,6 +77,10 @@ class SidecarProcess:
         """None until it is first needed."""
         children = psutil.Process(self.process.pid).children()
         return next((child for child in children if "spawn_main" in " ".join(child.cmdline())), None)
+
+    def workers(self):
+        children = psutil.Process(self.process.pid).children()
+        return [worker for child in children if "nursery" in " ".join(child.cmdline()) for worker in child.children()]
 
     def send_signal(self, number):
         os.killpg(self.process.pid, number)

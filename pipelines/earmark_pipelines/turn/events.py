@@ -45,6 +45,7 @@ class Transcribe:
     audio: Vector
     urgency: Urgency
     doubtful: bool
+    guess: str = ""  # the words last heard in the start of this audio
 
 
 @dataclass(frozen=True, slots=True)

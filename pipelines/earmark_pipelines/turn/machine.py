@@ -26,7 +26,7 @@ SURE_FRAMES = 6  # fewer than this may be a sneeze, and only the recogniser can 
 LEAD_IN_FRAMES = 8
 SHORTEST_WORD_MS, LONGEST_WORD_MS = 120, 1000
 
-BET_MS = 32  # a lost bet costs one encoder pass, and a won one is that much earlier
+BET_MS = 32  # a lost bet is stopped at once, and a won one is that much earlier
 PAUSE_MS = 96  # a shorter silence may be inside a word
 ANTICIPATION_MS = 192
 DEADLINE_MS = 384  # leaves the rest of the 500 ms for the detector's own lag, and the socket
@@ -50,6 +50,7 @@ class _OpenTurn:
     pieces: list[Piece] = field(default_factory=list)
     bet: Piece | None = None  # all that is left, should the turn be over
     partial: Piece | None = None
+    guess: str = ""  # the latest words for `frames`
     searched: bool = False
     over: bool = False
 
@@ -107,6 +108,8 @@ class TurnMachine:
         piece = turn and next((p for p in (*turn.whole, turn.partial) if p and p.request == request), None)
         if turn and piece:
             piece.text, piece.confidence = text, confidence
+            if piece is turn.partial or piece is turn.bet:
+                turn.guess = text
             if turn.bet and not turn.pending:
                 self._settle(turn)
             elif text and turn.stage:
@@ -185,7 +188,7 @@ class TurnMachine:
     def _commit(self, turn: _OpenTurn, piece: Piece, overlap_ms: int) -> None:
         turn.pieces.append(piece)
         turn.frames = [frame for frame in turn.frames if frame.end_ms > piece.until_ms - overlap_ms]
-        turn.overlaps = overlap_ms > 0
+        turn.overlaps, turn.guess = overlap_ms > 0, ""
 
     def _request(self, turn: _OpenTurn, urgency: events.Urgency) -> Piece:
         if turn.partial and turn.partial.text is None:
@@ -194,7 +197,7 @@ class TurnMachine:
         turn.partial, turn.partial_at_ms = None, piece.until_ms
         audio = np.concatenate([frame.samples for frame in turn.frames])
         doubtful = sum(frame.speech >= SPEECH_STARTS for frame in turn.frames) < SURE_FRAMES
-        self._out.append(events.Transcribe(piece.request, audio, urgency, doubtful))
+        self._out.append(events.Transcribe(piece.request, audio, urgency, doubtful, turn.guess))
         return piece
 
     def _end(self, turn: _OpenTurn) -> None:

@@ -1,20 +1,16 @@
 """A running sidecar, less its sockets. This is the one place where its parts are made and given to each other."""
 
 import asyncio
-from functools import partial
 
 from earmark.engine.answers.recalling import Recaller
 from earmark.engine.feed.feed import ChangeFeed
 from earmark.engine.heartbeat import Heartbeat
-from earmark.engine.live.call import LiveCall, OnEnd
+from earmark.engine.live.call import AfterLastCall, LiveCall, OnEnd
 from earmark.engine.live.capacity import Capacity
-from earmark.engine.live.conversation import Conversation
-from earmark.engine.live.primer_log import PrimerLog
-from earmark.engine.live.primers import AfterLastCall, Primers
-from earmark.engine.live.reactions import Reactions
-from earmark.engine.live.recorder import Recorder
+from earmark.engine.live.desk import Desk
+from earmark.engine.live.ends import Assignment
 from earmark.engine.live.switchboard import Switchboard
-from earmark.engine.loading import Loaded
+from earmark.engine.loading import Loaded, worker_count
 from earmark.engine.operations.admin import Admin
 from earmark.engine.operations.crm_import import CrmImport
 from earmark.engine.operations.hosted_calls import HostedCalls
@@ -37,17 +33,20 @@ from earmark.engine.upkeep.llm_review import LlmReview
 from earmark.engine.upkeep.rereader import Rereader
 from earmark.engine.upkeep.scrubbing import Scrubber
 from earmark.engine.upkeep.sleep import Sleeper
+from earmark.engine.workers.nursery import Nursery
+from earmark.engine.workers.workers import NoWorkers, WorkerProcesses, Workers
 from earmark.settings import Settings
 from earmark.store.calls.journal import OpenCall
 from earmark.store.fleet.membership import Membership
 from earmark.wire import live
 from earmark_models.reranker import DEFAULT_RERANKER, CrossEncoder
+from earmark_models.sound.voice_activity import Silero
 
 
 class Engine:
     """Routes and the inspector reach the parts through this. No part is given the engine itself."""
 
-    def __init__(self, settings: Settings, loaded: Loaded) -> None:
+    def __init__(self, settings: Settings, loaded: Loaded, nursery: Nursery | None) -> None:
         # What the parts share.
         self.settings = settings
         self.store = store = loaded.store
@@ -58,7 +57,6 @@ class Engine:
         self.memories = memories = Memories(store, loaded.embedder, policies, settings.limits.cache_mb * 2**20)
         self.peers = peers = Peers(store.membership)
         self.activity = activity = Activity()
-        self._silero = loaded.silero
         self._background = background = Background()
         self._unkept = unkept = UnkeptByCall()
         call_ids = CallIds(store.journal, threads.read)
@@ -81,10 +79,16 @@ class Engine:
         )
         self._rereader = Rereader(store, threads, memories, policies, peers, wake, yield_to_calls)
         self._scrubber = Scrubber(store, threads, settings.upkeep.scrub_s, yield_to_calls)
-        self._feedback = feedback = FeedbackTaker(store, threads, memories, activity)
+        feedback = FeedbackTaker(store, threads, memories, activity)
 
         # Live calls.
-        capacity = Capacity(settings.limits, speech)
+        self.workers: Workers
+        if nursery:
+            self.workers = processes = WorkerProcesses(worker_count(settings), nursery, store, activity)
+            memories.on_evict = processes.evict
+        else:
+            self.workers = NoWorkers(Desk(settings, store, threads, memories, activity, Silero()))
+        capacity = Capacity(settings.limits, speech, loaded.audio_calls)
         calls = Switchboard(
             settings,
             store,
@@ -97,6 +101,7 @@ class Engine:
             capacity,
             after_call,
             self._new_call,
+            self.workers.drop_drafts,
         )
         self.calls: Switchboard = calls
 
@@ -125,6 +130,7 @@ class Engine:
 
     async def close(self) -> None:
         await self.calls.end_all()
+        await self.workers.close()
         await self.scratch.close()
         await self._scrubber.close()
         await self.feed.close()
@@ -147,14 +153,7 @@ class Engine:
     def _new_call(
         self, tenant: str, start: live.Start, call: OpenCall, on_end: OnEnd, after_last_call: AfterLastCall
     ) -> LiveCall:
-        store, threads, memories, activity = self.store, self.threads, self.memories, self.activity
-        hold_s = self.settings.policy_of(tenant).identity.hold_s
-        primers = Primers(call, start.max_tokens, after_last_call, store, threads, memories)
-        primer_log = PrimerLog(call, store, threads.write, activity)
-        recorder = Recorder(tenant, call, hold_s, store, threads, memories, self._unkept, activity)
-        reactions = Reactions(call, store, threads.intake, self._feedback)
-        new_conversation = partial(Conversation, tenant, call, primers, primer_log, recorder, reactions, activity)
-        end_of_turn_ms, limits = self.settings.speech.end_of_turn_ms, self.settings.limits
+        assigned = Assignment(tenant, start, call, self._unkept.of(call.id))
         return LiveCall(
-            tenant, start, call, on_end, new_conversation, threads, self._silero, self.speech, end_of_turn_ms, limits
+            assigned, self.workers.assign, on_end, after_last_call, self.speech, self._unkept, self.settings.limits
         )

@@ -8,6 +8,7 @@ from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.resources import metrics
 from earmark.engine.resources.memory_cache import Memories
 from earmark.engine.resources.peers import Peers
+from earmark.engine.resources.threads import spawn
 from earmark.engine.upkeep.after_call import AfterCall
 from earmark.errors import EarmarkError
 from earmark.store.fleet.membership import Membership, News
@@ -62,7 +63,7 @@ class Heartbeat:
             await self._peers.thread(self._api_keys.reload)
             self._keys_read_at = began
         if returning:
-            self._calls.drop_drafts()
+            await self._calls.drop_drafts(None)
         await self._heed(news)
         self._stay_in_touch(began + self._lease_s)
         if news.deaths:
@@ -86,7 +87,9 @@ class Heartbeat:
             log.error("Out of touch with the fleet. Requests are refused until that ends.", exc_info=error)
         self._peers.in_touch_until = 0
         metrics.UP.labels("postgres").set(0)
-        self._calls.drop_drafts()  # the others no longer wait for this sidecar before they acknowledge a forget
+        spawn(
+            self._calls.drop_drafts(None)
+        )  # the others no longer wait for this sidecar before they acknowledge a forget
 
     def _cancel_lapse(self) -> None:
         if self._lapse:
@@ -94,9 +97,9 @@ class Heartbeat:
 
     async def _heed(self, news: News) -> None:
         for notice in news.notices:
-            self._calls.drop_drafts(notice.tenant)
             if notice.caller:
                 self._memories.evict(notice.caller)
+            await self._calls.drop_drafts(notice.tenant)
             if notice.tenant_erased:
                 for call in self._calls.of_tenant(notice.tenant):
                     call.end("ended")

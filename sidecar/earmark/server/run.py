@@ -17,9 +17,11 @@ import uvloop
 from starlette.types import ASGIApp
 
 from earmark.engine.engine import Engine
-from earmark.engine.loading import load
+from earmark.engine.loading import load, worker_count
 from earmark.engine.resources import metrics
 from earmark.engine.resources.peers import out_of_touch
+from earmark.engine.resources.threads import SWITCH_EVERY_S
+from earmark.engine.workers.nursery import Nursery
 from earmark.errors import EarmarkError
 from earmark.server.app import create_app
 from earmark.server.heads import BoundedHeads
@@ -29,7 +31,6 @@ from earmark.store.disk.folder import DataFolder
 
 log = logging.getLogger(__name__)
 GRACE_S = 20
-SWITCH_EVERY_S = 0.0005  # a primer gives up the GIL many times, and by default waits up to 5 ms to get it back
 LOOPBACK_FOR_ANY = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -101,9 +102,12 @@ class Sidecar(uvicorn.Server):
         folder.announce(url)
         serving = asyncio.create_task(self.serve([listening]))
         self._chores.append(asyncio.create_task(metrics.watch_loop_lag()))
-        engine = None
+        engine, nursery = None, Nursery(self._settings) if worker_count(self._settings) > 1 else None
         try:
-            engine = Engine(self._settings, await asyncio.to_thread(load, self._settings, folder))
+            if nursery:
+                nursery.start()  # it loads its models while this process does
+            engine = Engine(self._settings, await asyncio.to_thread(load, self._settings, folder), nursery)
+            await engine.workers.start()
             await self._join_fleet(engine, _url(socket.gethostname() if host in LOOPBACK_FOR_ANY else host, port))
             sys.setswitchinterval(SWITCH_EVERY_S)
             gc.freeze()  # or each full collection would stall a turn to walk through the libraries' objects
@@ -121,6 +125,8 @@ class Sidecar(uvicorn.Server):
                 chore.cancel()
             if engine:
                 await engine.close()
+            if nursery:
+                nursery.close()
 
     async def _join_fleet(self, engine: Engine, listening_at: str) -> None:
         if membership := engine.store.membership:
@@ -139,7 +145,7 @@ def _url(host: str, port: int) -> str:
 def running_here(settings: Settings) -> Iterator[str]:
     """A sidecar on a thread of this process, for as long as the block lasts. Gives its URL."""
     fleet = settings.fleet.model_copy(update={"own_url": None})
-    sidecar = Sidecar(settings.model_copy(update={"host": "127.0.0.1", "port": 0, "fleet": fleet}))
+    sidecar = Sidecar(settings.model_copy(update={"host": "127.0.0.1", "port": 0, "fleet": fleet, "workers": 1}))
     with ThreadPoolExecutor(1, "earmark-sidecar") as thread:
         running = thread.submit(sidecar.run_until_stopped)
         try:

@@ -1,7 +1,10 @@
 """The ledger and the index, opened together: in one data folder, or on a fleet's servers."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Self
 
 from sqlalchemy import Connection, delete, func, insert, select
 
@@ -11,7 +14,7 @@ from earmark.store.calls.journal import Journal
 from earmark.store.calls.learning import Learning
 from earmark.store.calls.live_calls import OpenCalls, is_live
 from earmark.store.disk.folder import DataFolder
-from earmark.store.fleet.membership import Membership
+from earmark.store.fleet.membership import Membership, check_held_by
 from earmark.store.index.embedded import EdgeIndex, Index, IndexUnavailableError
 from earmark.store.index.fleet_index import RemoteIndex, fleet_index
 from earmark.store.index.points import Point, points_of, veiled_size
@@ -48,6 +51,18 @@ class Changes:
     whole: bool  # something was erased, so these entries stand in place of all that the cache had
 
 
+@dataclass(frozen=True, slots=True)
+class Admittance:
+    """What another process of this sidecar needs to open the same ledger."""
+
+    fleet: Fleet
+    ledger: Path
+    master_key: str = field(repr=False)
+    model_id: str
+    dimensions: int
+    member: str | None  # the sidecar's id in its fleet
+
+
 class Store:
     def __init__(
         self, folder: DataFolder, master_key: str | None, model_id: str, dimensions: int, fleet: Fleet | None = None
@@ -55,19 +70,7 @@ class Store:
         fleet = fleet or Fleet()
         master_key = master_key or folder.master_key()
         self.folder = folder
-        self.database = open_ledger(fleet, folder.ledger)
-        self.vault = Vault(self.database, master_key)
-        self.callers = Callers(self.vault)
-        self.records = Records(model_id, dimensions)
-        self.api_keys = ApiKeys(self.database, self.vault)
-        self.journal = Journal(self.database, self.vault, self.callers, self.records)
-        self.fusion = FusionQueue(self.database, self.callers, self.records)
-        self.erasure = Erasure(self.database, self.vault, self.callers)
-        self.consent = Consent(self.database, self.vault, self.callers, self.records)
-        self.notes = Notes(self.database, self.callers)
-        self.primers = SentPrimers(self.database, self.callers)
-        self.learning = Learning(self.database)
-        self.open_calls = OpenCalls(self.database)
+        self._open(Admittance(fleet, folder.ledger, master_key, model_id, dimensions, None), upgrade=True)
         self._stale_points = StalePoints(self.database)
         self.membership: Membership | None = None
         self.index: Index
@@ -81,6 +84,37 @@ class Store:
             with suppress(IndexUnavailableError):
                 while self.feed_index():
                     pass
+
+    @classmethod
+    def beside(cls, admittance: Admittance, index: Index) -> Self:
+        """For the work of live calls. The folder, the index's upkeep and the fleet stay with the first store."""
+        store = cls.__new__(cls)
+        store._open(admittance, upgrade=False)
+        store.database.take_turns()
+        store.index = index
+        if admittance.member:
+            store.database.check_lease = partial(check_held_by, admittance.member)
+        return store
+
+    def admit_others(self) -> Admittance:
+        self.database.take_turns()
+        return replace(self._admittance, member=self.membership.id if self.membership else None)
+
+    def _open(self, admittance: Admittance, *, upgrade: bool) -> None:
+        self._admittance = admittance
+        self.database = open_ledger(admittance.fleet, admittance.ledger, upgrade=upgrade)
+        self.vault = Vault(self.database, admittance.master_key)
+        self.callers = Callers(self.vault)
+        self.records = Records(admittance.model_id, admittance.dimensions)
+        self.api_keys = ApiKeys(self.database, self.vault)
+        self.journal = Journal(self.database, self.vault, self.callers, self.records)
+        self.fusion = FusionQueue(self.database, self.callers, self.records)
+        self.erasure = Erasure(self.database, self.vault, self.callers)
+        self.consent = Consent(self.database, self.vault, self.callers, self.records)
+        self.notes = Notes(self.database, self.callers)
+        self.primers = SentPrimers(self.database, self.callers)
+        self.learning = Learning(self.database)
+        self.open_calls = OpenCalls(self.database)
 
     def close(self) -> None:
         self.index.close()

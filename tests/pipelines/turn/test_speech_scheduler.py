@@ -14,22 +14,22 @@ class HeldRecogniser:
         self.started = []
         self.release = threading.Event()
 
-    def transcribe(self, utterance, abandoned):
+    def transcribe(self, utterance, attempt):
         self.started.append(utterance.language)
         self.release.wait()
         if utterance.language == "broken":
             raise RuntimeError
-        return None if abandoned() else Transcript(utterance.language)
+        return None if attempt.stopped else Transcript(utterance.language)
 
 
-async def schedule(*jobs, lanes=1, calls=1, withdraw=()):
+async def schedule(*jobs, lanes=1, withdraw=()):
     """Submits the jobs in order while the first holds its lane. Gives those that started, and the results."""
     recogniser, results = HeldRecogniser(), []
     scheduler = SpeechScheduler(recogniser, lanes)
-    scheduler.calls = calls
     for name, urgency in jobs:
         job = scheduler.submit(Utterance(np.zeros(1), name), urgency, results.append)
-        job.withdrawn = name in withdraw
+        if name in withdraw:
+            job.withdraw()
         await asyncio.sleep(0.01)
     recogniser.release.set()
     while not scheduler.idle:
@@ -43,9 +43,9 @@ async def test_a_turns_last_words_overtake_a_piece_of_a_turn_that_is_still_going
     assert done == ["a", "b", "c", "piece"]
 
 
-async def test_a_partial_is_shed_when_the_lane_is_busy_or_shared():
+async def test_a_partial_is_shed_when_the_lane_is_busy():
     assert await schedule(("a", "final"), ("guess", "partial")) == (["a"], ["a"])
-    assert await schedule(("guess", "partial"), calls=2) == ([], [])
+    assert await schedule(("guess", "partial")) == (["guess"], ["guess"])
 
 
 async def test_a_partial_never_takes_the_last_of_several_lanes():

@@ -23,7 +23,8 @@ def serve(*arguments, **variables):
 
 
 def test_sigterm_finishes_the_open_turn_and_audio_calls_are_limited(tmp_path):
-    with SidecarProcess(tmp_path, speech=True, EARMARK_LIMITS__AUDIO_CALLS_PER_LANE="1") as sidecar:
+    one_call = {"EARMARK_LIMITS__AUDIO_CALLS_PER_LANE": "1", "EARMARK_SPEECH__LANES": "1"}
+    with SidecarProcess(tmp_path, speech=True, EARMARK_WORKERS="2", **one_call) as sidecar:
         with live_call(sidecar, caller="ada", audio=pcm_format(16000)) as call:
             with open_socket(sidecar) as second:
                 second.send("start", caller="bo", audio=pcm_format(16000))

@@ -19,7 +19,7 @@ def gateway(
     settings = settings_from(config, data_dir=data_dir, gateway=flags)
     from earmark.attach.gateway.memory import SidecarLink
     from earmark.attach.gateway.run import GatewayServer
-    from earmark.server.logs import log_to_stderr
+    from earmark.logs import log_to_stderr
 
     log_to_stderr(settings.log_level, settings.log_format)
     memory = SidecarLink(settings.gateway, **client_options(settings, url))

@@ -15,7 +15,7 @@ def serve(
 ) -> None:
     """Run the sidecar. SIGTERM or Ctrl-C finishes the open turns first."""
     settings = settings_from(config, data_dir=data_dir, host=host, port=port)
-    from earmark.server.logs import log_to_stderr
+    from earmark.logs import log_to_stderr
     from earmark.server.run import Sidecar
 
     log_to_stderr(settings.log_level, settings.log_format)

@@ -7,10 +7,19 @@ from earmark.settings import Limits
 from earmark.wire import live
 
 OR_SEND_TRANSCRIPTS = 'Try again, or start with transcripts: "host".'
+# A call keeps a core busy for about this many usual turns' recognition each second, its voice detection and primers
+# included. Past that share of the cores, turns queue for longer than the deadline allows.
+USUAL_TURNS_A_SECOND, BUSY_SHARE = 0.6, 0.6
+FEWEST_PER_LANE = 2  # a slow model's calls are late even alone, and drafts still serve them
+
+
+def audio_calls_held(usual_turn_s: float, lanes: int) -> int:
+    return max(FEWEST_PER_LANE * lanes, int(BUSY_SHARE * lanes / (USUAL_TURNS_A_SECOND * usual_turn_s)))
 
 
 class Capacity:
-    def __init__(self, limits: Limits, speech: SpeechScheduler | None) -> None:
+    def __init__(self, limits: Limits, speech: SpeechScheduler | None, audio_calls: int) -> None:
+        self._audio_calls = audio_calls
         self._limits = limits
         self._speech = speech
 
@@ -31,8 +40,10 @@ class Capacity:
             raise _refusal("call", "too_many_calls", "The sidecar is at limits.calls. Try again, or raise it.")
         if not (start.needs_recogniser and speech):
             return
-        if speech.calls >= limits.audio_calls_per_lane * speech.lanes:
-            message = f"The recogniser is at limits.audio_calls_per_lane. {OR_SEND_TRANSCRIPTS}"
+        if speech.calls >= self._audio_calls:
+            message = (
+                f"The recogniser has its {self._audio_calls} calls (limits.audio_calls_per_lane). {OR_SEND_TRANSCRIPTS}"
+            )
             raise _refusal("audio_call", "too_many_calls", message)
         if not reopening and (backlog_s := speech.backlog_s) > limits.backlog_s:
             message = (

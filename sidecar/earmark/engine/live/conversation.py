@@ -1,30 +1,30 @@
-"""A call's turns, once they have words: each gets its primer, then intake, then its `turn` event."""
+"""Runs one call's machine: does the searches and writes that it asks for, and words what it tells."""
 
 import asyncio
-import time
-from collections.abc import Callable
+import logging
+from collections.abc import Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
+from typing import Any, cast
 
 from earmark.engine.live.audio.sound import Sound
+from earmark.engine.live.ends import Front
 from earmark.engine.live.primer_log import PrimerLog
 from earmark.engine.live.primers import Primed, Primers
 from earmark.engine.live.reactions import Reactions
-from earmark.engine.live.recorder import Outcome, Recorder, Said
-from earmark.engine.live.steps import Steps
-from earmark.engine.live.telemetry.spans import Spans
+from earmark.engine.live.recorder import Outcome, Recorder
 from earmark.engine.resources.activity import Activity, Happening
+from earmark.engine.resources.threads import spawn
 from earmark.errors import EarmarkError
 from earmark.store.calls.journal import CallErasedError, OpenCall
 from earmark.wire import live
 from earmark.wire.base import Prosody
+from earmark_pipelines.call import events
+from earmark_pipelines.call.machine import CallMachine
 from earmark_pipelines.persona.arcs import state_of
-from earmark_pipelines.sent_primers import Occasion
 
-WAIT_FOR_EARLIER_TURNS_S = 0.1
-
-
-def _ms_since(began: float) -> int:
-    return round((time.monotonic() - began) * 1000)
+log = logging.getLogger(__name__)
+MOST_WAITING = 64
 
 
 class Conversation:
@@ -32,201 +32,195 @@ class Conversation:
         self,
         tenant: str,
         call: OpenCall,
+        front: Front,
         primers: Primers,
         primer_log: PrimerLog,
         recorder: Recorder,
         reactions: Reactions,
         activity: Activity,
-        steps: Steps,
-        emit: Callable[[live.SidecarEvent], None],
     ) -> None:
         self._tenant = tenant
-        self._call = call
+        self._call_id = call.call.call_id
+        self._front = front
+        self._primers = primers
+        self._primer_log = primer_log
         self._recorder = recorder
         self._reactions = reactions
         self._activity = activity
-        self._steps = steps
-        self._emit = emit
-        self.primers = primers
-        self.primer_log = primer_log
-        self.spans = Spans()
-        self._numbers = {turn.turn_id: turn.number for turn in call.turns} | call.call.left_out  # by id already seen
-        self.next_turn = max((number or 0 for number in self._numbers.values()), default=0) + 1
-        self._latest = (self.next_turn, "")  # the caller's latest words, finished or not
-        self._latest_sound: Sound | None = None  # of the finished turn that the agent has yet to answer
-        self._latest_primed: asyncio.Task[None] | None = None
-        self._primed_until = (0, 0)  # the turn and the audio time of the last complete primer
-        self._identifying = 0
-        self._identified_before_turn = 0  # the replies up to this turn have yet to see the opening primer
+        self._machine = CallMachine({turn.turn_id: turn.number for turn in call.turns} | call.call.left_out)
+        self._progress = asyncio.Event()
 
-    def partial(self, turn: int, text: str, sound: Sound | None = None) -> None:
-        """Only the host's come with a sound."""
-        self._latest, self._latest_sound = (turn, text), None
-        self.primers.prefetch(turn, text, sound)
-        self._emit(live.PartialEvent(turn=turn, text=text))
+    @property
+    def next_turn(self) -> int:
+        return self._machine.next_turn
 
-    def deadline(self, turn: int, end_ms: int) -> None:
-        """With no draft at hand, as just after a forget, a late one is better than an empty one."""
+    def names(self) -> Sequence[str]:
+        return self._machine.names
 
-        async def once_drafted() -> None:
-            draft = await self.primers.draft(turn)
-            if self._primed_until < (turn, end_ms):  # it must not replace the complete primer
-                self._tell(draft, "draft", complete=False, end_ms=end_ms)
+    def feed(self, event: events.Event) -> None:
+        loop = asyncio.get_running_loop()
+        for effect in self._machine.feed(event, loop.time()):
+            match effect:
+                case events.Search(search, question):
+                    spawn(self._search(search, question))
+                case events.Analyse(sound):
+                    cast(Sound, sound).begin()
+                case events.Priming(turn):
+                    self._front.mark(turn, "search")
+                case events.Store(said, Sound() as sound, repeated):
+                    self._step(self._store_callers(said, sound, repeated))
+                case events.Store(said, _, repeated):
+                    self._step(self._store_agents(said, repeated))
+                case events.Identify(live.Identify(caller=caller)):
+                    self._step(self._move_to(caller))
+                case events.Feedback(live.Feedback() as feedback):
+                    self._step(self._take(feedback))
+                case events.Tell(found=Primed() as primed):
+                    self._tell(effect, primed)
+                case events.Later(seconds, later):
+                    loop.call_later(seconds, self.feed, later)
+        self._progress.set()
 
-        if draft := self.primers.best_so_far(turn):
-            self._tell(draft, "draft", complete=False, end_ms=end_ms)
+    async def opening(self, *, for_agent: bool) -> Primed:
+        opened: asyncio.Future[Primed] = asyncio.get_running_loop().create_future()
+        self.feed(events.Joined(opened))
+        primed = await asyncio.shield(opened)
+        if for_agent:
+            self._primer_log.sent(primed, "opening")
+        return primed
+
+    async def make_room(self) -> None:
+        if self._machine.backlog > MOST_WAITING:
+            await self._until_idle()
+
+    async def finish(self) -> None:
+        await self._until_idle()
+        await self._primer_log.finish()
+
+    def give_up(self, error: Exception) -> None:
+        log.error("A live call failed.", exc_info=error)
+        unknown = EarmarkError("internal", "A turn could not be stored. The server's log says why.", 500)
+        self._front.fail(EarmarkError(*error.args) if isinstance(error, EarmarkError) else unknown)
+
+    async def _until_idle(self) -> None:
+        while self._machine.backlog:
+            self._progress.clear()
+            await self._progress.wait()
+
+    def _step(self, work: Coroutine[Any, Any, events.Event]) -> None:
+        async def run() -> None:
+            try:
+                result = await work
+            except Exception as error:
+                self.give_up(error)
+                result = events.StepDone(failed=True)
+            self.feed(result)
+
+        spawn(run())
+
+    async def _search(self, search: int, question: events.Question) -> None:
+        if not question.turn:
+            with suppress(EarmarkError):  # the call is over, and a follower still wants its answer
+                await self._front.after_last_call()
+        sound = cast(Sound | None, question.sound)
+        primed = await self._primers.search(question.turn, question.heard, sound, question.with_opening)
+        self.feed(events.Searched(search, primed))
+
+    def _tell(self, told: events.Tell, primed: Primed) -> None:
+        if isinstance(told.request, asyncio.Future):
+            told.request.set_result(primed)
+        elif isinstance(told.request, live.Identify):
+            self._tell_identified(told.request, primed, told.in_doubt)
         else:
-            self._steps.beside(once_drafted())
+            self._tell_primer(told, primed)
 
-    def search(self, turn: int, text: str, end_ms: int, sound: Sound) -> None:
-        began = time.monotonic()
+    def _tell_identified(self, request: live.Identify, opening: Primed, in_doubt: bool) -> None:
+        identified = live.Identified(primer="", caller=request.caller, name=request.name)
+        known = {"primer": opening.event.text, "persona": opening.event.persona, "names": list(opening.names)}
+        self._front.emit(identified if in_doubt else identified.model_copy(update=known))
+        self._activity.publish(Happening("identified", self._tenant, call_id=self._call_id))
+        if not in_doubt:
+            self._primer_log.sent(opening, "opening")
 
-        async def prime() -> None:
-            primed = await self.primers.primer(turn, text, sound)
-            self._tell(primed, "unasked", end_ms=end_ms, took_ms=_ms_since(began))
-            self._primed_until = (turn, end_ms)
-            self.primers.keep_as_draft(primed)  # the caller may yet go on
-            self._note(primed)
+    def _tell_primer(self, told: events.Tell, primed: Primed) -> None:
+        assert told.reason in ("draft", "unasked", "asked")
+        if told.in_doubt:
+            turn, heard = primed.event.turn, primed.event.heard
+            primed = Primed(live.PrimerEvent(turn=turn, heard=heard, complete=True, withheld="unverified"))
+        fields: dict[str, object] = {"end_ms": told.end_ms}
+        fields |= {"complete": False} if told.reason == "draft" else {"took_ms": round(told.took_s * 1000)}
+        if isinstance(told.request, live.GetPrimer):
+            fields["request_id"] = told.request.request_id
+        self._front.emit(event := primed.event.model_copy(update=fields))
+        self._primer_log.sent(replace(primed, event=event), told.reason)
+        if told.leads_reply and (caller := primed.caller):
+            self._reactions.primed(event.turn, primed.primer)
+            used = tuple(primed.primer.used)
+            self._activity.publish(Happening("recalled", caller.tenant, caller.id, self._call_id, used))
 
-        sound.begin()  # now, before later audio pushes this turn's out
-        self.spans.begin(turn, "search")
-        self.primers.cancel_prefetch()
-        self._steps.add(prime)
-        self._latest, self._latest_primed = (turn, text), self._steps.last
-        self._latest_sound = sound
+    async def _take(self, feedback: live.Feedback) -> events.StepDone:
+        try:
+            await self._reactions.host_said(feedback)
+        except EarmarkError as error:
+            self._front.emit(live.ErrorEvent(code=error.code, message=error.message))
+        return events.StepDone()
 
-    def get_primer(self, request: live.GetPrimer, open_turn: Sound | None) -> None:
-        """`open_turn` is the sound of what the host has yet to transcribe, if the transcripts are the host's."""
-        self.spans.asked(request)
-        began, (turn, heard) = time.monotonic(), self._latest
-        if request.text is not None and request.text != heard:
-            turn, heard = self.next_turn, request.text
-        is_open = open_turn and turn == self.next_turn and not (open_turn.silent and self._latest_sound)
-        sound = open_turn if is_open else self._latest_sound
-        if sound:
-            sound.begin()
-        # A question about the turn now being stored need not wait for that, and only `identify` is waited out.
-        earlier = self._latest_primed if turn < self.next_turn and not self._identifying else self._steps.last
-        patience_s = None if self._identifying else WAIT_FOR_EARLIER_TURNS_S
+    async def _move_to(self, caller: str) -> events.Moved:
+        try:
+            await self._recorder.move_to(caller)
+        except CallErasedError:
+            message = "This call was forgotten. Start a new one."
+            self._front.emit(live.ErrorEvent(code="call_forgotten", message=message))
+            return events.Moved(forgotten=True)
+        self._reactions.forget()
+        return events.Moved(forgotten=False)
 
-        async def answer() -> None:
-            if earlier:
-                await asyncio.wait([earlier], timeout=patience_s)
-            primed = await self.primers.primer(turn, heard, sound, with_opening=turn <= self._identified_before_turn)
-            self._tell(primed, "asked", request_id=request.request_id, took_ms=_ms_since(began))
-            if turn >= self.next_turn:
-                self._note(primed)
-
-        self._steps.beside(answer())
-
-    def feedback(self, event: live.Feedback) -> None:
-        async def take() -> None:
-            try:
-                await self._reactions.host_said(event)
-            except EarmarkError as error:
-                self._emit(live.ErrorEvent(code=error.code, message=error.message))
-
-        self._steps.add(take)
-
-    def caller_said(self, said: Said, sound: Sound) -> None:
-        """A turn from the recogniser comes with its number and has had its primer. One from the host has neither."""
-        repeated = said.host_id in self._numbers
-        if said.number is None:
-            number = self._numbers.get(said.host_id or "") or self.next_turn
-            said = replace(said, number=number)
-            self.search(number, said.text, said.end_ms, sound)
-        assert said.number is not None
-        self.next_turn = max(self.next_turn, said.number + 1)
+    async def _store_agents(self, said: events.Said, repeated: bool) -> events.StepDone:
+        if not repeated:
+            self._tell_kept(await self._recorder.record(said))
+            self._reactions.agent_said("" if said.tool else said.text)
         if said.host_id:
-            self._numbers[said.host_id] = said.number
-        sound.begin()
-        self._steps.add(self._record_caller, said, said.number, sound, repeated)
+            self._front.emit(live.Stored(id=said.host_id))
+        spawn(self._primers.catch_up())
+        return events.StepDone()
 
-    def agent_said(self, said: Said) -> None:
-        async def record(repeated: bool) -> None:
-            if not repeated:
-                self._tell_kept(await self._recorder.record(said))
-                self._reactions.agent_said("" if said.tool else said.text)
-            if said.host_id:
-                self._emit(live.Stored(id=said.host_id))
-            self._steps.beside(self.primers.catch_up())
-
-        self._latest_sound = self._latest_sound if said.tool else None
-        self._steps.add(record, said.host_id in self._numbers)
-        if said.host_id:
-            self._numbers.setdefault(said.host_id)
-
-    def identify(self, event: live.Identify) -> None:
-        async def move() -> None:
-            try:
-                await self._recorder.move_to(event.caller)
-            except CallErasedError:
-                self._identifying -= 1
-                self._emit(live.ErrorEvent(code="call_forgotten", message="This call was forgotten. Start a new one."))
-                return
-            self._identifying -= 1  # not after any other failure, or the first person's primers would go on
-            self.primers.invalidate()
-            self._reactions.forget()
-            opening = await self.primers.opening()
-            identified = live.Identified(primer="", caller=event.caller, name=event.name)
-            told = {"primer": opening.event.text, "persona": opening.event.persona, "names": self.primers.names}
-            self._emit(identified if self._identifying else identified.model_copy(update=told))
-            self._activity.publish(Happening("identified", self._tenant, call_id=self._call.call.call_id))
-            if not self._identifying:
-                self.primer_log.sent(opening, "opening")
-
-        self._identifying += 1
-        self._identified_before_turn = self.next_turn
-        self._steps.add(move)
-
-    def _tell(self, primed: Primed, occasion: Occasion, **fields: object) -> None:
-        event = primed.event
-        if self._identifying:  # it may be the wrong person's
-            event = live.PrimerEvent(turn=event.turn, heard=event.heard, complete=event.complete, withheld="unverified")
-            primed = Primed(event)
-        self._emit(event := event.model_copy(update=fields))
-        self.primer_log.sent(replace(primed, event=event), occasion)
-
-    def _tell_kept(self, outcome: Outcome) -> None:
-        for turn, text in outcome.kept.items():
-            self._emit(live.Kept(turn=turn, text=text))
-
-    def _note(self, primed: Primed) -> None:
-        if (caller := primed.caller) and not self._identifying:
-            self._reactions.primed(primed.event.turn, primed.primer)
-            recalled = Happening(
-                "recalled", caller.tenant, caller.id, self._call.call.call_id, tuple(primed.primer.used)
-            )
-            self._activity.publish(recalled)
-
-    async def _record_caller(self, said: Said, number: int, sound: Sound, repeated: bool) -> None:
-        self.spans.begin(number, "store")
+    async def _store_callers(self, said: events.Said, sound: Sound, repeated: bool) -> events.StepDone:
+        number = said.number
+        assert number is not None
+        self._front.mark(number, "store")
         await sound.finish()
         if (spoken := sound.spoken_ms) and said.confidence is None:
             said = replace(said, start_ms=spoken[0], end_ms=spoken[1])
-        said = replace(said, embedded=self.primers.embedded)
+        said = replace(said, embedded=self._primers.embedded)
         outcome = Outcome() if repeated else await self._recorder.record(said, sound, self._reactions.primer_of(number))
-        self.primers.stored(number)
+        self.feed(events.Stored(number))
         if not repeated:
-            self.primer_log.turn_ended(number, said.text, outcome.stored.id if outcome.stored else None)
-        heard = outcome.heard
+            self._primer_log.turn_ended(number, said.text, outcome.stored.id if outcome.stored else None)
         self._tell_kept(outcome)
         if outcome.honoured:
-            self.primers.invalidate()  # a draft may quote what is gone
-            self._emit(live.OffTheRecordEvent(turn=number, **asdict(outcome.honoured)))
-        self._emit(
-            live.TurnEvent(
-                turn=number,
-                id=said.host_id,
-                text=said.text,
-                start_ms=said.start_ms,
-                end_ms=said.end_ms,
-                prosody=Prosody.model_validate(heard.prosody) if heard.prosody else None,
-                stance=heard.reading.stance,
-                cues=list(heard.reading.cues) if heard.reading.stance else [],
-                state=state_of(outcome.stored) if outcome.stored else None,
-                not_stored=outcome.not_stored,
-            )
-        )
+            self.feed(events.Erased())  # a draft may quote what is gone
+            self._front.emit(live.OffTheRecordEvent(turn=number, **asdict(outcome.honoured)))
+        self._front.emit(_turn_event(number, said, outcome))
         if outcome.stored:
             await self._reactions.caller_said(outcome.stored)
+        return events.StepDone()
+
+    def _tell_kept(self, outcome: Outcome) -> None:
+        for turn, text in outcome.kept.items():
+            self._front.emit(live.Kept(turn=turn, text=text))
+
+
+def _turn_event(number: int, said: events.Said, outcome: Outcome) -> live.TurnEvent:
+    heard = outcome.heard
+    return live.TurnEvent(
+        turn=number,
+        id=said.host_id,
+        text=said.text,
+        start_ms=said.start_ms,
+        end_ms=said.end_ms,
+        prosody=Prosody.model_validate(heard.prosody) if heard.prosody else None,
+        stance=heard.reading.stance,
+        cues=list(heard.reading.cues) if heard.reading.stance else [],
+        state=state_of(outcome.stored) if outcome.stored else None,
+        not_stored=outcome.not_stored,
+    )

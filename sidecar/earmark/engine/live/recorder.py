@@ -1,38 +1,23 @@
 """Takes one call's finished turns through intake and into the journal, in order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from earmark.engine.live.audio.sound import Heard, Sound
+from earmark.engine.live.ends import Assignment
 from earmark.engine.resources.activity import Activity, Happening
 from earmark.engine.resources.memory_cache import Memories
 from earmark.engine.resources.threads import Threads
-from earmark.engine.resources.unkept import UnkeptByCall
-from earmark.store.calls.journal import CallErasedError, OpenCall
+from earmark.store.calls.journal import CallErasedError
 from earmark.store.ledger.callers import Caller, new_id
 from earmark.store.store import Store
+from earmark_pipelines.call.events import Said
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.intake.admission import Admission, Audit, Honoured
 from earmark_pipelines.intake.so_far import SoFar, Unkept
-from earmark_pipelines.ports import Vector
 from earmark_pipelines.recall.primer import Primer
-from earmark_pipelines.records import Speaker, ToolUse, Turn, positional_id
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Said:
-    speaker: Speaker
-    text: str = field(repr=False)
-    host_id: str | None = None
-    number: int | None = None
-    name: str | None = None
-    interrupted: bool = False
-    start_ms: int = 0
-    end_ms: int = 0
-    confidence: float | None = None
-    tool: ToolUse | None = None
-    embedded: Mapping[str, Vector] | None = field(default=None, repr=False)
+from earmark_pipelines.records import Turn, positional_id
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,26 +32,25 @@ class Outcome:
 class Recorder:
     def __init__(
         self,
-        tenant: str,
-        call: OpenCall,
+        assigned: Assignment,
         hold_s: float,
         store: Store,
         threads: Threads,
         memories: Memories,
-        unkept: UnkeptByCall,
+        hold_unkept: Callable[[Unkept], None],
         activity: Activity,
     ) -> None:
-        self._tenant = tenant
+        self._tenant, call = assigned.tenant, assigned.call
         self._hold_s = hold_s
         self._store = store
         self._threads = threads
         self._memories = memories
-        self._unkept = unkept
+        self._hold_unkept = hold_unkept
         self._activity = activity
         self._row, self._call = call.id, call.call
         self._position = max((turn.position for turn in call.turns), default=0)
         self._position = max(self._position, call.call.left_out_until)
-        self._so_far = SoFar.of(call.call, call.turns, unkept.of(call.id))
+        self._so_far = SoFar.of(call.call, call.turns, assigned.unkept)
         self._erasures_seen: tuple[str, int] | None = None
 
     async def record(self, said: Said, sound: Sound | None = None, primer: Primer | None = None) -> Outcome:
@@ -77,10 +61,10 @@ class Recorder:
             await self._threads.write(self._store.journal.append, self._row, admission, self._hold_s)
         except CallErasedError:
             self._so_far = SoFar()
-            self._unkept.drop(self._row)
+            self._hold_unkept(Unkept())
             return Outcome(not_stored="forgotten")
         self._call, self._so_far = admission.details or self._call, admission.so_far
-        self._unkept.hold(self._row, self._so_far.unkept)
+        self._hold_unkept(self._so_far.unkept)
         self._activity.publish(Happening("remembered", self._tenant, caller.id, self._call.call_id))
         stored, audit = admission.added[0].record if admission.added else None, admission.audits[0]
         kept = {turn.number: "" for turn, _ in admission.left_out if turn.number}

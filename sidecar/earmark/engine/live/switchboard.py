@@ -1,16 +1,16 @@
 """All the calls in progress: admits them, reopens them, and leads followers to them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
+from typing import Any
 from weakref import WeakValueDictionary
 
 from earmark.engine.live import caller_id
-from earmark.engine.live.call import LiveCall, OnEnd
+from earmark.engine.live.call import AfterLastCall, LiveCall, OnEnd
 from earmark.engine.live.capacity import Capacity
 from earmark.engine.live.listener import Listener
-from earmark.engine.live.primers import AfterLastCall
 from earmark.engine.live.telemetry.meter import Meter
 from earmark.engine.resources.activity import Activity, Happening
 from earmark.engine.resources.call_ids import CallIds
@@ -48,6 +48,7 @@ class Switchboard:
         capacity: Capacity,
         after_call: AfterCall,
         new_call: NewCall,
+        drop_drafts: Callable[[str | None], Coroutine[Any, Any, None]],
     ) -> None:
         self._settings = settings
         self._store = store
@@ -60,6 +61,7 @@ class Switchboard:
         self._capacity = capacity
         self._after_call = after_call
         self._new_call = new_call
+        self.drop_drafts = drop_drafts  # of one tenant's calls, or of all
         self._calls: dict[Key, LiveCall] = {}
         self._locks: WeakValueDictionary[Key, asyncio.Lock] = WeakValueDictionary()
         self._opened = asyncio.Condition()
@@ -106,7 +108,11 @@ class Switchboard:
                 raise
             call.add_listener(Meter())
             self._count_calls()
-        await self._join(call, listener, for_agent=True)
+        try:
+            await self._join(call, listener, for_agent=True)
+        except EarmarkError as error:
+            call.fail(error)  # no socket owns it, so nothing else would end it
+            raise
         if not self._policies.of(tenant).intake.stores(opened.call.language):
             message = (
                 f"Nothing of this call will be stored: secrets spoken in {opened.call.language!r} can't be redacted. "
@@ -137,13 +143,8 @@ class Switchboard:
         """After a forget or a change of consent. Returns once no sidecar can tell what it had prepared before."""
         if caller_id:
             self._memories.evict(caller_id)
-        self.drop_drafts(tenant)
+        await self.drop_drafts(tenant)
         await self._peers.tell(tenant, caller_id)
-
-    def drop_drafts(self, tenant: str | None = None) -> None:
-        for call in self._calls.values():
-            if tenant in (None, call.tenant):
-                call.conversation.primers.invalidate()
 
     def lost(self, leases: Collection[str], reason: str) -> None:
         for key, call in self._calls.items() if leases else ():
@@ -244,5 +245,5 @@ class Switchboard:
             await self._after_call.fuse(call.row)
 
     def _count_calls(self) -> None:
-        heard_here = sum(call.recognition is not None for call in self._calls.values())
+        heard_here = sum(call.needs_recogniser for call in self._calls.values())
         self._capacity.count(len(self._calls), heard_here)

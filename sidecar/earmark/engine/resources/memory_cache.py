@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -43,6 +43,7 @@ class Memories:
         self._cache: LRUCache[str, _Cached] = LRUCache(cache_bytes, lambda cached: cached.memory.size_bytes)
         self._learned: TTLCache[str, Posterior] = TTLCache(10_000, LEARNED_STALE_S)
         self._cache_lock = threading.Lock()
+        self.on_evict: Callable[[str], None] = lambda _: None  # for the caches of other processes
 
     @contextmanager
     def of(self, caller: Caller) -> Iterator[WorkingSet]:
@@ -57,8 +58,8 @@ class Memories:
                     cached.memory = WorkingSet(relations)
                 cached.memory.update(changes.entries, changes.imported, changes.notes)
                 cached.generation = changes.generation
-                self.evict(caller.id)
                 with self._cache_lock, suppress(ValueError):  # larger than the whole cache
+                    self._cache.pop(caller.id, None)
                     self._cache[caller.id] = cached
             cached.memory.now = datetime.now(UTC)
             yield cached.memory
@@ -66,6 +67,7 @@ class Memories:
     def evict(self, caller_id: str) -> None:
         with self._cache_lock:
             self._cache.pop(caller_id, None)
+        self.on_evict(caller_id)
 
     def fetch(self, caller: Caller, text: str, nearest: int = NEAREST) -> Query:
         """Embeds the text and asks both collections for candidates."""

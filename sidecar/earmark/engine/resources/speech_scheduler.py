@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from earmark.engine.resources import metrics
 from earmark.engine.resources.threads import Pool
-from earmark_models.sound.speech import Recogniser, Transcript, Utterance
+from earmark_models.sound.speech import Attempt, Recogniser, Transcript, Utterance
 from earmark_pipelines.turn.events import Urgency
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,11 @@ class Job:
     on_done: Callable[[Transcript | None], None] = field(compare=False)  # None if the recogniser failed
     withdrawn: bool = field(default=False, compare=False)
     submitted: float = field(default_factory=time.monotonic, compare=False)
+    attempt: Attempt = field(default_factory=Attempt, compare=False)
+
+    def withdraw(self) -> None:
+        self.withdrawn = True
+        self.attempt.stop()
 
 
 class SpeechScheduler:
@@ -43,6 +48,7 @@ class SpeechScheduler:
         self._pool = Pool("speech", lanes)
         self._waiting: list[Job] = []
         self._partials: list[Job] = []
+        self._running_partials: dict[int, Job] = {}
         self._waits: deque[tuple[float, float]] = deque(maxlen=20 * lanes)  # when a job began, and how long it waited
 
     @property
@@ -84,21 +90,19 @@ class SpeechScheduler:
     def _dispatch(self) -> None:
         while self._free and self._waiting:
             self._start(heapq.heappop(self._waiting))
+        for running in self._running_partials.values() if self.waiting else ():
+            running.attempt.stop()
         for partial in self._partials:
-            # A partial leaves a lane free for finals. A lone call may use a lone lane, since it withdraws its
-            # partial when its speech stops, and that ends the partial at the next half-way point.
-            if self._free > 1 or (self.idle and self.calls == 1):
+            if self._free > 1 or self.idle:  # it leaves a core for primers, unless there is only one
                 self._start(partial)
             elif not partial.withdrawn:
                 metrics.SHED.labels("partial").inc()
         self._partials.clear()
 
     def _start(self, job: Job) -> None:
-        def abandoned() -> bool:
-            return job.withdrawn or (job.urgency == "partial" and bool(self._waiting))
-
         def finish(result: asyncio.Future[Transcript | None]) -> None:
             self._free += 1
+            self._running_partials.pop(id(job), None)
             self._dispatch()
             if error := result.exception():
                 log.error("The recogniser failed.", exc_info=error)
@@ -106,9 +110,12 @@ class SpeechScheduler:
                 job.on_done(None if error else result.result())
 
         if not job.withdrawn:
+            job.attempt.alone = job.urgency == "final" and self.idle
             self._free -= 1
-            if job.urgency != "partial":
+            if job.urgency == "partial":
+                self._running_partials[id(job)] = job
+            else:
                 now = time.monotonic()
                 self._waits.append((now, now - job.submitted))
                 metrics.WAIT.labels("lane").observe(now - job.submitted)
-            self._pool(self.recogniser.transcribe, job.utterance, abandoned).add_done_callback(finish)
+            self._pool(self.recogniser.transcribe, job.utterance, job.attempt).add_done_callback(finish)

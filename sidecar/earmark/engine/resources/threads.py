@@ -14,6 +14,7 @@ from earmark.engine.resources import metrics
 P = ParamSpec("P")
 T = TypeVar("T")
 GIVING_WAY = 5
+SWITCH_EVERY_S = 0.0005  # a primer gives up the GIL many times, and by default waits up to 5 ms to get it back
 _running: set[asyncio.Task[Any]] = set()
 
 

@@ -29,10 +29,12 @@ def probes(engine: Callable[[], Engine | None]) -> APIRouter:
     @router.get("/metrics", response_class=Response)
     async def prometheus() -> Response:
         """For Prometheus. It needs no key, and names no tenant, caller or call."""
+        of_workers = []
         with suppress(EarmarkError, TimeoutError):  # the rest matter most when the ledger is away
             if running := engine():
+                of_workers = await asyncio.wait_for(running.workers.samples(), LEDGER_S)
                 await _read_levels(running)
-        return Response(generate_latest(metrics.REGISTRY), media_type=CONTENT_TYPE_LATEST)
+        return Response(generate_latest(metrics.WithWorkers(of_workers)), media_type=CONTENT_TYPE_LATEST)
 
     return router
 

@@ -49,7 +49,7 @@ class Membership:
         """`layout` names the settings on which a fleet must agree. `era` is new whenever they change."""
         self._database = database
         self._lease_s = lease_s
-        self._id = new_id()
+        self.id = new_id()
         self._held: set[str] = set()
         with database.write() as sql:
             self._agreed = _agree(sql, layout, on_new_era)
@@ -59,27 +59,27 @@ class Membership:
     def beat(self, url: str) -> News:
         """Joins or stays in the fleet, and buries its dead."""
         with self._database.statements() as sql:
-            renewal = update(sidecars).where(sidecars.c.id == self._id).values(alive_until=NOW + self._lease_s)
+            renewal = update(sidecars).where(sidecars.c.id == self.id).values(alive_until=NOW + self._lease_s)
             # Read first, so that leases which went with this sidecar's row are never taken for ones that another took.
-            own = set(sql.scalars(select(leases.c.name).where(leases.c.holder == self._id)))
+            own = set(sql.scalars(select(leases.c.name).where(leases.c.holder == self.id)))
             if joined := not sql.execute(renewal).rowcount:
                 own.clear()
                 self._join(url)
             deaths = _bury(sql)
             if unwanted := own - self._held:  # released while PostgreSQL was away
                 self._delete_leases(sql, unwanted)
-            unread = [Notice(*row) for row in sql.execute(_NOTICES.where(notices.c.sidecar == self._id))]
+            unread = [Notice(*row) for row in sql.execute(_NOTICES.where(notices.c.sidecar == self.id))]
             return News(self._held - own, unread, deaths, joined)
 
     def leave(self) -> None:
         with self._database.statements() as sql:
-            sql.execute(delete(sidecars).where(sidecars.c.id == self._id))
+            sql.execute(delete(sidecars).where(sidecars.c.id == self.id))
 
     def claim(self, name: str, *, by_force: bool = False) -> bool:
-        member = select(literal(name), sidecars.c.id).where(sidecars.c.id == self._id)
+        member = select(literal(name), sidecars.c.id).where(sidecars.c.id == self.id)
         claim = insert(leases).from_select(["name", "holder"], member.with_for_update(read=True, key_share=True))
-        only_own = None if by_force else leases.c.holder == self._id
-        claim = claim.on_conflict_do_update(index_elements=["name"], set_={"holder": self._id}, where=only_own)
+        only_own = None if by_force else leases.c.holder == self.id
+        claim = claim.on_conflict_do_update(index_elements=["name"], set_={"holder": self.id}, where=only_own)
         with self._database.statements() as sql:
             if claimed := sql.scalar(claim.returning(leases.c.name)) is not None:
                 self._held.add(name)
@@ -93,7 +93,7 @@ class Membership:
 
     def other_holder(self, name: str) -> str | None:
         """The URL of another sidecar that holds this lease."""
-        holder = select(sidecars.c.url).join(leases).where(leases.c.name == name, sidecars.c.id != self._id)
+        holder = select(sidecars.c.url).join(leases).where(leases.c.name == name, sidecars.c.id != self.id)
         with self._database.statements() as sql:
             url: str | None = sql.scalar(holder)
             return url
@@ -101,13 +101,13 @@ class Membership:
     def check_lease(self, sql: Connection, call: str) -> None:
         """Run within a write. Whoever takes a call over opens it as the only writer, so sees all that passed this."""
         row = sql.execute(_HOLDER, {"call": call}).first()
-        if row and row.digest in self._held and row.holder != self._id:
-            raise EarmarkError("call_moved", "This sidecar no longer has the call. Reopen it.", 503)
+        if row and row.digest in self._held and row.holder != self.id:
+            raise _call_moved()
 
     def send(self, tenant: str, caller: str | None) -> list[str]:
         """A notice for each of the others. Gives their ids."""
         each = select(func.concat(new_id(), sidecars.c.id), sidecars.c.id, literal(tenant), literal(caller, String))
-        others = each.where(sidecars.c.id != self._id).with_for_update(read=True, key_share=True)
+        others = each.where(sidecars.c.id != self.id).with_for_update(read=True, key_share=True)
         with self._database.statements() as sql:
             return list(sql.scalars(insert(notices).from_select(list(notices.c), others).returning(notices.c.id)))
 
@@ -123,10 +123,20 @@ class Membership:
         with self._database.write() as sql:
             if sql.scalar(_LAYOUT) != self._agreed:
                 raise _mismatch()
-            sql.execute(insert(sidecars).values(id=self._id, url=url, alive_until=NOW + self._lease_s))
+            sql.execute(insert(sidecars).values(id=self.id, url=url, alive_until=NOW + self._lease_s))
 
     def _delete_leases(self, sql: Connection, names: Collection[str]) -> None:
-        sql.execute(delete(leases).where(leases.c.name.in_(names), leases.c.holder == self._id))
+        sql.execute(delete(leases).where(leases.c.name.in_(names), leases.c.holder == self.id))
+
+
+def check_held_by(member: str, sql: Connection, call: str) -> None:
+    """As `check_lease`, for a worker, which writes only for calls whose leases its sidecar has taken."""
+    if (row := sql.execute(_HOLDER, {"call": call}).first()) and row.holder != member:
+        raise _call_moved()
+
+
+def _call_moved() -> EarmarkError:
+    return EarmarkError("call_moved", "This sidecar no longer has the call. Reopen it.", 503)
 
 
 def _bury(sql: Connection) -> int:

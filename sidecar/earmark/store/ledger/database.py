@@ -1,7 +1,7 @@
 """The ledger's transactions and migrations, on SQLite or PostgreSQL."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from alembic import command
@@ -30,6 +30,7 @@ class Database:
         self.shared = isinstance(place, str)
         self.check_lease: Callable[[Connection, str], None] | None = None
         self._backend = Postgres(place) if isinstance(place, str) else Sqlite(place)
+        self._turn: Callable[[tuple[str, ...]], AbstractContextManager[object]] = nullcontext
         config = Config()
         config.set_main_option("script_location", str(migrations).replace("%", "%%"))
         known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
@@ -71,6 +72,11 @@ class Database:
                 self.check_lease(sql, call)
             yield sql
 
+    def take_turns(self) -> None:
+        """For when several processes write."""
+        if isinstance(self._backend, Sqlite):
+            self._turn = self._backend.turn
+
     def statements(self) -> AbstractContextManager[Connection]:
         """No transaction and no wait for the writer: each statement stands alone."""
         return self._transaction()
@@ -82,7 +88,7 @@ class Database:
     @contextmanager
     def _transaction(self, *statements: str) -> Iterator[Connection]:
         try:
-            with self._backend.engine.begin() as sql:
+            with self._turn(statements), self._backend.engine.begin() as sql:
                 for statement in statements:
                     sql.exec_driver_sql(statement)
                 yield sql

@@ -1,7 +1,10 @@
 """The ledger as one SQLite file."""
 
+import fcntl
+import os
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import QueuePool, create_engine
@@ -29,6 +32,20 @@ class Sqlite:
         self._path = path
         path.touch(mode=0o600)
         self.engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, hide_parameters=True)
+
+    @contextmanager
+    def turn(self, statements: tuple[str, ...]) -> Iterator[None]:
+        """SQLite's writers wait by sleeping, for up to 100 ms at a time. The kernel wakes these at once."""
+        if statements != self.WRITE:
+            yield
+            return
+        folder = os.open(self._path.parent, os.O_RDONLY)  # closing the ledger's own file would drop SQLite's locks
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            fcntl.flock(folder, fcntl.LOCK_UN)  # a process that is just being started may share the descriptor
+            os.close(folder)
 
     def scrub(self) -> bool:
         with suppress(sqlite3.Error, OSError), closing(self._connect(patience_s=1)) as connection:

@@ -3,10 +3,8 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 
-from earmark.engine.resources.speech_scheduler import Job, SpeechScheduler
-from earmark.errors import EarmarkError
+from earmark.engine.live.ends import Front
 from earmark_models.sound.speech import Transcript, Utterance
 from earmark_pipelines.turn import events
 from earmark_pipelines.turn.machine import TurnMachine
@@ -19,24 +17,26 @@ class Recognition:
     def __init__(
         self,
         machine: TurnMachine,
-        scheduler: SpeechScheduler,
+        front: Front,
         language: str,
         names: Callable[[], Sequence[str]],
         on_output: Callable[[events.Output], None],
-        on_error: Callable[[EarmarkError], None],
     ) -> None:
         self.machine = machine
-        self._scheduler = scheduler
+        self._front = front
         self._language = language
         self._names = names
         self._on_output = on_output
-        self._on_error = on_error
-        self._jobs: dict[int, Job] = {}
         self._progress = asyncio.Event()
         self._stall: asyncio.TimerHandle | None = None
 
     def feed(self, *inputs: events.Input) -> None:
         self._act(self.machine.feed(*inputs))
+
+    def transcribed(self, request: int, transcript: Transcript | None) -> None:
+        """None if the recogniser failed."""
+        heard = transcript or Transcript()
+        self._act(self.machine.transcribed(request, heard.text, heard.confidence))
 
     @contextmanager
     def fed(self, chunk_s: float) -> Iterator[None]:
@@ -67,22 +67,11 @@ class Recognition:
     def _act(self, outputs: list[events.Output]) -> None:
         for output in outputs:
             match output:
-                case events.Transcribe(request, audio, urgency, doubtful):
-                    utterance = Utterance(
-                        audio, self._language, doubtful, self._names(), interrupted=urgency == "piece"
-                    )
-                    self._jobs[request] = self._scheduler.submit(utterance, urgency, partial(self._heard, request))
+                case events.Transcribe(request, audio, urgency, doubtful, guess):
+                    utterance = Utterance(audio, self._language, doubtful, self._names(), urgency == "piece", guess)
+                    self._front.transcribe(request, utterance, urgency)
                 case events.Withdraw(request):
-                    if job := self._jobs.pop(request, None):
-                        job.withdrawn = True
+                    self._front.withdraw(request)
                 case _:
                     self._on_output(output)
         self._progress.set()
-
-    def _heard(self, request: int, transcript: Transcript | None) -> None:
-        del self._jobs[request]
-        if transcript is None:
-            message = "Some speech could not be transcribed, and the call goes on. The server's log says why."
-            self._on_error(EarmarkError("recognition_failed", message, 500))
-            transcript = Transcript()
-        self._act(self.machine.transcribed(request, transcript.text, transcript.confidence))

@@ -1,0 +1,1 @@
+"""Whisper: its weights turned into ONNX graphs, and the recognisers that run it."""

@@ -1,0 +1,1 @@
+"""The call machine: words, requests and results in; searches, writes and primers out."""
