@@ -60,9 +60,10 @@ def main() -> None:
     parser.add_argument("--every-s", type=float, default=5)
     parser.add_argument("--history", type=int, default=20, help="turns remembered of each caller beforehand")
     parser.add_argument("--postgres", metavar="URL", help="an empty database, to use in place of SQLite and Edge")
+    parser.add_argument("--workers", default="", help="unless given, one for each core")
     options = parser.parse_args()
     fleet = {"FLEET__POSTGRES_URL": options.postgres} if options.postgres else {}
-    with TemporaryDirectory() as folder, serving(folder, **fleet) as sidecar:
+    with TemporaryDirectory() as folder, serving(folder, WORKERS=options.workers, **fleet) as sidecar:
         held = asyncio.run(run(sidecar, options))
     sys.exit(not held)
 

@@ -43,7 +43,8 @@ def seconds_to_run(program: str) -> float:
 
 
 def resident_mb(server: psutil.Process) -> str:
-    own, children = server.memory_info().rss, sum(child.memory_info().rss for child in server.children())
+    """A page that several of its processes share counts once."""
+    own, children = server.memory_full_info().pss, sum(c.memory_full_info().pss for c in server.children(True))
     status = Path(f"/proc/{server.pid}/status").read_text()
     peak_kb = int(status.partition("VmHWM:")[2].split()[0])
     return f"{(own + children) / 2**20:.0f} MB (server {own / 2**20:.0f}, at its peak {peak_kb / 1024:.0f})"

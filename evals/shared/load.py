@@ -36,19 +36,25 @@ class Sidecar:
         return AsyncClient(self.url, KEY)
 
     def cpu_s(self) -> float:
-        """The server's own: the after-call process is apart."""
-        return sum(self.process.cpu_times()[:2])
+        """The server's and its workers': the after-call process is apart."""
+        return sum(sum(each.cpu_times()[:2]) for each in self._processes()) - self.after_call_cpu_s()
 
     def after_call_cpu_s(self) -> float:
-        return sum(sum(child.cpu_times()[:2]) for child in self.process.children())
+        return sum(
+            sum(child.cpu_times()[:2]) for child in self.process.children() if "spawn_main" in str(child.cmdline())
+        )
 
     def resident_mb(self) -> float:
-        return sum(each.memory_info().rss for each in (self.process, *self.process.children())) / 2**20
+        """A page that several of its processes share counts once."""
+        return sum(each.memory_full_info().pss for each in self._processes()) / 2**20
 
     def unmapped_mb(self) -> float:
         """Resident, less the pages of files, which the kernel can take back."""
-        usage = [each.memory_info() for each in (self.process, *self.process.children())]
-        return sum(each.rss - each.shared for each in usage) / 2**20
+        rollups = (Path(f"/proc/{each.pid}/smaps_rollup").read_text() for each in self._processes())
+        return sum(int(rollup.partition("Pss_Anon:")[2].split()[0]) for rollup in rollups) / 1024
+
+    def _processes(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
 
     def metric(self, name: str, **labels: str) -> float:
         families = text_string_to_metric_families(httpx.get(f"{self.url}/metrics", trust_env=False).text)

@@ -23,7 +23,7 @@ from earmark_pipelines.turn.pieces import Piece, join
 STAGES: tuple[Stage, ...] = get_args(Stage)
 SPEECH_STARTS, SPEECH_GOES_ON = 0.5, 0.3
 SURE_FRAMES = 6  # fewer than this may be a sneeze, and only the recogniser can say
-LEAD_IN_FRAMES = 8
+LEAD_IN_FRAMES = 14  # the detector is late for a soft first word
 SHORTEST_WORD_MS, LONGEST_WORD_MS = 120, 1000
 
 BET_MS = 32  # a lost bet is stopped at once, and a won one is that much earlier
@@ -220,6 +220,8 @@ class TurnMachine:
             confidence = float(np.mean([piece.confidence for piece in turn.whole if piece.text]))
             self._out.append(events.Finished(self.number, text, turn.start_ms, turn.voiced_until_ms, confidence))
             self.number += 1
+            while self._lead_in and self._lead_in[0].end_ms <= turn.voiced_until_ms:
+                self._lead_in.popleft()  # or the next turn could start with this one's last word
         self._turn = None
         self._release_asides()
 

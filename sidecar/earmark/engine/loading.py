@@ -14,6 +14,7 @@ from earmark.engine.resources.llm_gateway import LlmGateway
 from earmark.engine.resources.policies import Policies
 from earmark.engine.resources.speech_scheduler import SpeechScheduler
 from earmark.engine.resources.text_models import load_embedder
+from earmark.engine.resources.warm_up import warm_up
 from earmark.errors import EarmarkError
 from earmark.settings import Settings
 from earmark.store.disk.folder import DataFolder
@@ -50,6 +51,7 @@ def load(settings: Settings, folder: DataFolder) -> Loaded:
         speech = _speech(settings) if settings.speech.enabled else None
     except ModelUnavailableError as error:
         raise EarmarkError("model_unavailable", str(error), 503) from error
+    warm_up(policies)
     store.api_keys.set_default(settings.api_key.get_secret_value() if settings.api_key else folder.keys.api_key())
     llm = LlmGateway(settings.llm) if settings.llm.url and settings.llm.model else None
     return Loaded(store, embedder, policies, speech, _audio_calls(settings, speech) if speech else 0, llm)

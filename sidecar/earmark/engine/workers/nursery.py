@@ -17,6 +17,7 @@ import uvloop
 from earmark.engine.resources.policies import Policies
 from earmark.engine.resources.text_models import load_embedder
 from earmark.engine.resources.threads import SWITCH_EVERY_S
+from earmark.engine.resources.warm_up import warm_up
 from earmark.engine.workers.worker import Models, work
 from earmark.logs import log_to_stderr
 from earmark.settings import Settings
@@ -62,6 +63,7 @@ class Nursery:
 def _fork_on_request(settings: Settings, orders: socket.socket) -> None:
     embedder = load_embedder(settings.embedding.model, settings.model_dir)
     models = Models(embedder, Policies(settings, embedder), Silero())
+    warm_up(models.policies)
     sys.setswitchinterval(SWITCH_EVERY_S)
     gc.freeze()  # a collection would write to the shared pages, and so copy them
     while sockets := socket.recv_fds(orders, 1, 1)[1]:
