@@ -9,7 +9,7 @@ from earmark_models.cache import default_cache_dir, whisper_folder, whisper_onnx
 from earmark_models.sound.audio import RATE
 from earmark_models.sound.speech import Attempt, Utterance
 from earmark_models.sound.whisper.decoding import Decoding
-from earmark_models.sound.whisper.judging import is_noise
+from earmark_models.sound.whisper.judging import cut_at_a_word, is_noise
 from earmark_models.sound.whisper.on_gpu import GpuRecogniser
 from earmark_models.sound.whisper.recogniser import WhisperRecogniser
 from support.sidecar import SPEECH_MODEL
@@ -93,6 +93,23 @@ def test_a_noise_that_passed_for_speech_gives_no_words(recogniser, noise, names)
 )
 def test_a_sound_that_whisper_would_sooner_describe_is_noise(text, confidence, doubtful, caption, noise):
     assert is_noise(text, confidence, doubtful, lambda: caption) == noise
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "kept"),
+    [
+        (" I take warfarin daily", " I take war", " I take "),
+        (" I take warfarin daily", " I take", " I take"),
+        ("我对青霉素过敏", "我对青霉\N{REPLACEMENT CHARACTER}", "我对青霉"),
+    ],
+)
+def test_a_cut_leaves_no_half_word_and_keeps_a_script_without_spaces(text, start, kept):
+    assert cut_at_a_word(text, start) == kept
+
+
+def test_the_languages_are_those_of_the_tokenizer(recogniser):
+    assert {"en", "es", "haw", "su"} <= recogniser.languages
+    assert len(recogniser.languages) == 99
 
 
 def test_the_gpus_recogniser_hears_too_when_run_on_the_cpu():

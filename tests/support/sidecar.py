@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import time
+from contextlib import suppress
 
 import httpx
 import psutil
@@ -75,12 +76,17 @@ class SidecarProcess:
 
     def after_call_process(self):
         """None until it is first needed."""
-        children = psutil.Process(self.process.pid).children()
-        return next((child for child in children if "spawn_main" in " ".join(child.cmdline())), None)
+        return next(iter(self._children("spawn_main")), None)
 
     def workers(self):
-        children = psutil.Process(self.process.pid).children()
-        return [worker for child in children if "nursery" in " ".join(child.cmdline()) for worker in child.children()]
+        return [worker for nursery in self._children("nursery") for worker in nursery.children()]
+
+    def _children(self, named):
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.Error):  # it has just died
+                found += [child] * (named in " ".join(child.cmdline()))
+        return found
 
     def send_signal(self, number):
         os.killpg(self.process.pid, number)

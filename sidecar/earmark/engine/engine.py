@@ -84,8 +84,7 @@ class Engine:
         # Live calls.
         self.workers: Workers
         if nursery:
-            self.workers = processes = WorkerProcesses(worker_count(settings), nursery, store, activity)
-            memories.on_evict = processes.evict
+            self.workers = WorkerProcesses(worker_count(settings), nursery, store, memories, activity)
         else:
             self.workers = NoWorkers(Desk(settings, store, threads, memories, activity, Silero()))
         capacity = Capacity(settings.limits, speech, loaded.audio_calls)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 
 from earmark.engine.live.switchboard import Switchboard
 from earmark.engine.resources import metrics
@@ -40,6 +41,7 @@ class Heartbeat:
         self._calls = calls
         self._after_call = after_call
         self._keys_read_at = 0.0
+        self._heeding: asyncio.Task[None] | None = None
         self._lapse: asyncio.TimerHandle | None = None  # for a beat that neither fails nor returns
 
     async def keep_up(self) -> None:
@@ -64,7 +66,8 @@ class Heartbeat:
             self._keys_read_at = began
         if returning:
             await self._calls.drop_drafts(None)
-        await self._heed(news)
+        if news.notices and (self._heeding is None or self._heeding.done()):  # the next beat reads any others again
+            self._heeding = spawn(self._heed(news))  # a slow worker must not hold up the beats
         self._stay_in_touch(began + self._lease_s)
         if news.deaths:
             self._after_call.wake()
@@ -103,5 +106,5 @@ class Heartbeat:
             if notice.tenant_erased:
                 for call in self._calls.of_tenant(notice.tenant):
                     call.end("ended")
-        if news.notices:
+        with suppress(EarmarkError):  # they are read again
             await self._peers.thread(self._membership.acknowledge, [notice.id for notice in news.notices])

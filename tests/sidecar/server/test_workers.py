@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psutil
 import pytest
@@ -97,6 +98,17 @@ def test_a_worker_sees_at_once_what_was_remembered_and_forgotten_over_http(sidec
         client.forget(caller, call_id=f"{caller}-earlier")
         call.send("get_primer", request_id="after")
         assert "latex" not in call.next("primer", request_id="after")["text"]
+
+
+def test_a_forget_is_not_acknowledged_while_a_worker_could_still_tell_its_draft(sidecar, client, caller):
+    client.remember(caller, said("I'm allergic to latex."))
+    wait_until(lambda: len(sidecar.workers()) == 2)
+    (frozen := sidecar.workers()[0]).suspend()
+    with ThreadPoolExecutor(1) as thread:
+        forgetting = thread.submit(client.forget, caller)
+        answered_early, _ = wait([forgetting], timeout=1)
+        frozen.resume()
+    assert (answered_early, forgetting.exception()) == (set(), None)
 
 
 def test_no_process_outlives_a_killed_sidecar(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -125,6 +126,9 @@ def decoder(tensors: dict[str, np.ndarray], alignment_heads: Sequence[Sequence[i
     later = np.triu(np.full((len(places),) * 2, NEVER), 1)
     causal = g("Slice", later, g("Concat", begin, [0], axis=0), g("Concat", end, end, axis=0))
 
+    # A distilled model may name its teacher's heads. Those of the later layers do nearly as well.
+    later_heads = list(product(range(len(layers) // 2, len(layers)), range(side.heads)))
+    aligning = [(layer, head) for layer, head in alignment_heads if layer < len(layers) and head < side.heads]
     cached, added, aligned = iter(g.split(past, 2 * len(layers), axis=1)), [], []
     for number, layer in enumerate(layers):
         queries, *new = side.self_projections(x, layer)
@@ -137,7 +141,7 @@ def decoder(tensors: dict[str, np.ndarray], alignment_heads: Sequence[Sequence[i
         )
         queries = side.linear(side.normed(x, f"{layer}/attention"), f"{layer}/attention/linear_0", has_queries=True)
         x, looked = side.attend(x, queries, keys, values, weights, f"{layer}/attention/linear_2")
-        if heads := [head for in_layer, head in alignment_heads if in_layer == number]:
+        if heads := [head for in_layer, head in aligning or later_heads if in_layer == number]:
             aligned.append(g("Gather", looked, heads))
         x = side.feed_forward(x, layer)
 

@@ -7,6 +7,7 @@ UNSURE_EDGE_S = 0.2  # a word that starts this near the end of an interrupted ut
 SURE, FEW_WORDS = 0.5, 2
 DOUBTFUL_WORD, DOUBTFUL_WORDS = 0.33, 0.6
 CAPTION_OVER_CONFIDENCE, CAPTION_OF_A_WORD = 0.4, 0.12  # a real lone word may draw that much
+_LAST_WORD = re.compile(r"(?<=\s)\S{1,20}$")  # some scripts have no spaces, and a whole sentence is no word
 # A run of words, said again and again to the end of the text, the last time perhaps cut short.
 _LOOP = re.compile(r"(.{2,}?)\1{2,}.{0,40}$|(.{12,}?)\2.{0,40}$", re.IGNORECASE)
 
@@ -17,6 +18,12 @@ def loops(text: str) -> bool:
 
 def without_loop(text: str) -> str:
     return _LOOP.sub(lambda loop: loop[1] or loop[2], text)
+
+
+def cut_at_a_word(text: str, start: str) -> str:
+    """The `start` of the text, less any word or character that it has only part of."""
+    start = start.rstrip("\N{REPLACEMENT CHARACTER}")
+    return _LAST_WORD.sub("", start) if re.match(r"\w", text[len(start) :]) else start
 
 
 def _is_convincing(text: str, confidence: float) -> bool:

@@ -1,7 +1,6 @@
 """Whisper on the CPU, working through only as much audio as was spoken."""
 
 import math
-import re
 import time
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -16,7 +15,7 @@ from earmark_models.sound.audio import RATE, Samples
 from earmark_models.sound.speech import USUAL_TURN_S, Attempt, Transcript, Utterance
 from earmark_models.sound.whisper.decoding import Decoding, Written
 from earmark_models.sound.whisper.features import FULL_POSITIONS, NEVER, SAMPLES_PER_POSITION, log_mel
-from earmark_models.sound.whisper.judging import UNSURE_EDGE_S, is_noise, loops, without_loop
+from earmark_models.sound.whisper.judging import UNSURE_EDGE_S, cut_at_a_word, is_noise, loops, without_loop
 from earmark_models.sound.whisper.vocabulary import Vocabulary
 
 POSITIONS_PER_S = RATE // SAMPLES_PER_POSITION
@@ -92,10 +91,7 @@ class WhisperRecogniser:
             return Transcript()
         if utterance.interrupted:
             kept = _heard_in_time([written.looked[at] for at in spoken], len(utterance.audio) / RATE)
-            before, after = (
-                self._vocabulary.decode([written.tokens[at] for at in part]) for part in (spoken[:kept], spoken[kept:])
-            )
-            text = re.sub(r"\S+$", "", before) if re.match(r"\w", after) else before
+            text = cut_at_a_word(text, self._vocabulary.decode([written.tokens[at] for at in spoken[:kept]]))
         return Transcript((text if written.finished else without_loop(text)).strip(), confidence)
 
 

@@ -31,7 +31,7 @@ def convert(source: Path, target: Path) -> None:
     whole = open_session(graphs.encoder(tensors, None)).run(None, {"mel": hum, "padding_weight": np.zeros(1, "f")})
     padding = [_thinned(keys, values) for keys, values in zip(whole[::2], whole[1::2], strict=True)]
     (target / "encoder.onnx").write_bytes(graphs.encoder(tensors, padding))
-    (target / "decoder.onnx").write_bytes(graphs.decoder(tensors, config["alignment_heads"]))
+    (target / "decoder.onnx").write_bytes(graphs.decoder(tensors, config.get("alignment_heads") or ()))
     np.save(target / "mel_filters.npy", filters)
     for name in ("config.json", "tokenizer.json"):
         shutil.copyfile(source / name, target / name)

@@ -1,6 +1,7 @@
 """Whisper's tokens, and which of them may come next."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tokenizers import Tokenizer
 from earmark_models.sound.audio import Samples
 
 NAME_TOKENS = 32
+ENGLISH_ONLY_END = 50256  # such a model's tokenizer names the other languages all the same
 CAPTION_MARKS = ("[", "(", "*", "♪", "♪♪")  # as in "[baby crying]"
 
 
@@ -18,16 +20,16 @@ class Vocabulary:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         config, special = json.loads((folder / "config.json").read_bytes()), self._special
         self.end, self.first_time = special("endoftext"), special("notimestamps") + 1
-        self._banned = np.array(sorted({*config["suppress_ids"], *range(self.end + 1, self.first_time)}))
+        self._banned = np.array(sorted({*(config.get("suppress_ids") or ()), *range(self.end + 1, self.first_time)}))
         marks = [
             self._tokenizer.encode(f"{space}{mark}", add_special_tokens=False).ids
             for mark in CAPTION_MARKS
             for space in ("", " ")
         ]
         self.captions = np.array(sorted({ids[0] for ids in marks if len(ids) == 1}))
-        self._multilingual = bool(config.get("lang_ids"))
-        named = (self._tokenizer.decode([token], False).strip("<|>") for token in config.get("lang_ids") or ())
-        self.languages = frozenset(named) or frozenset(["en"])
+        self._multilingual = self.end > ENGLISH_ONLY_END
+        named = self._tokenizer.decode(list(range(self.end + 2, special("translate"))), skip_special_tokens=False)
+        self.languages = frozenset(re.findall(r"\w+", named) if self._multilingual else ["en"])
 
     def hint(self, names: Sequence[str]) -> list[int]:
         """Goes before the prompt, as if these had just been said."""

@@ -202,6 +202,8 @@ class Conversation:
             self._front.emit(live.OffTheRecordEvent(turn=number, **asdict(outcome.honoured)))
         self._front.emit(_turn_event(number, said, outcome))
         if outcome.stored:
+            if outcome.stored.claims:  # otherwise it can wait for the agent's turn
+                spawn(self._primers.catch_up())
             await self._reactions.caller_said(outcome.stored)
         return events.StepDone()
 

@@ -74,7 +74,7 @@ class Primers:
             return Primed(PrimerEvent(turn=turn, heard=heard, complete=True, withheld="recall_failed"))
 
     async def catch_up(self) -> None:
-        """Reads the turns just stored into the cache now, so that the next primer does not wait for that."""
+        """Folds the turns just stored into the cached memory now, so that the next primer does not wait for that."""
         with suppress(EarmarkError):  # the next primer tries again
             await self._threads.intake(self._catch_up)
 
@@ -83,6 +83,8 @@ class Primers:
         if caller and not caller.held:
             with self._memories.of(caller) as memory:
                 memory.graph()
+                memory.matters()
+                memory.insights(live_call=self._call.call.call_id)
 
     def _fetch(self, turn: int, heard: str) -> None:
         caller = self._store.caller_of(self._call.id)

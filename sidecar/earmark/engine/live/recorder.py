@@ -63,6 +63,8 @@ class Recorder:
             self._so_far = SoFar()
             self._hold_unkept(Unkept())
             return Outcome(not_stored="forgotten")
+        if admission.erased or admission.reworded:
+            self._memories.evict(caller.id)  # another process may hold the old words
         self._call, self._so_far = admission.details or self._call, admission.so_far
         self._hold_unkept(self._so_far.unkept)
         self._activity.publish(Happening("remembered", self._tenant, caller.id, self._call.call_id))

@@ -43,7 +43,7 @@ class Memories:
         self._cache: LRUCache[str, _Cached] = LRUCache(cache_bytes, lambda cached: cached.memory.size_bytes)
         self._learned: TTLCache[str, Posterior] = TTLCache(10_000, LEARNED_STALE_S)
         self._cache_lock = threading.Lock()
-        self.on_evict: Callable[[str], None] = lambda _: None  # for the caches of other processes
+        self.on_evict: Callable[[str], object] = lambda _: None  # for the caches of other processes
 
     @contextmanager
     def of(self, caller: Caller) -> Iterator[WorkingSet]:
@@ -65,9 +65,12 @@ class Memories:
             yield cached.memory
 
     def evict(self, caller_id: str) -> None:
+        self.evict_here(caller_id)
+        self.on_evict(caller_id)
+
+    def evict_here(self, caller_id: str) -> None:
         with self._cache_lock:
             self._cache.pop(caller_id, None)
-        self.on_evict(caller_id)
 
     def fetch(self, caller: Caller, text: str, nearest: int = NEAREST) -> Query:
         """Embeds the text and asks both collections for candidates."""

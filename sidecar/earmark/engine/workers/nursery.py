@@ -19,8 +19,10 @@ from earmark.engine.resources.text_models import load_embedder
 from earmark.engine.resources.threads import SWITCH_EVERY_S
 from earmark.engine.resources.warm_up import warm_up
 from earmark.engine.workers.worker import Models, work
+from earmark.errors import EarmarkError
 from earmark.logs import log_to_stderr
 from earmark.settings import Settings
+from earmark_models.cache import ModelUnavailableError
 from earmark_models.sound.voice_activity import Silero
 
 log = logging.getLogger("earmark.worker")
@@ -90,8 +92,10 @@ def _main() -> None:
     log_to_stderr(settings.log_level, settings.log_format)
     try:
         _fork_on_request(settings, socket.socket(fileno=int(sys.argv[1])))
-    except Exception as error:
+    except (EarmarkError, ModelUnavailableError) as error:
         log.debug("No workers can be started.", exc_info=error)  # the sidecar meets the same cause, and tells it
+    except Exception:
+        log.exception("No workers can be started.")
 
 
 if __name__ == "__main__":

@@ -29,6 +29,9 @@ WORKER, SIDECAR = "worker", "sidecar"  # addresses on the link, beside each call
 class Sidecar(Protocol):
     def publish(self, happening: Happening) -> None: ...
 
+    def evict(self, caller_id: str) -> None:
+        """From the cache of every process."""
+
     async def search(self, *arguments: Any) -> list[str]:
         """As `Index.search`."""
 
@@ -45,13 +48,16 @@ class Worker:
         self._settings, self._models, self._link = settings, models, link
         self.activity = Activity()
 
-    async def begin(self, admittance: Admittance) -> int:
-        """Opens the ledger, and gives the process's id."""
-        settings, models = self._settings, self._models
-        store = Store.beside(admittance, cast(Index, _SidecarsIndex(self._link.to(SIDECAR, Sidecar))))
+    async def process_id(self) -> int:
+        return os.getpid()
+
+    async def open_ledger(self, admittance: Admittance) -> None:
+        settings, models, sidecar = self._settings, self._models, self._link.to(SIDECAR, Sidecar)
+        store = Store.beside(admittance, cast(Index, _SidecarsIndex(sidecar)))
         self._memories = Memories(store, models.embedder, models.policies, settings.limits.cache_mb * 2**20)
         self._desk = Desk(settings, store, Threads(), self._memories, self.activity, models.silero)
-        return os.getpid()
+        loop = asyncio.get_running_loop()
+        self._memories.on_evict = lambda caller_id: loop.call_soon_threadsafe(sidecar.evict, caller_id)
 
     def take(self, connection_id: str, assigned: Assignment) -> None:
         front = self._link.to(connection_id, Front)
@@ -61,7 +67,7 @@ class Worker:
         del self._link.objects[connection_id], self._desk.calls[connection_id]
 
     def evict(self, caller_id: str) -> None:
-        self._memories.evict(caller_id)
+        self._memories.evict_here(caller_id)
 
     async def drop_drafts(self, tenant: str | None) -> None:
         self._desk.drop_drafts(tenant)

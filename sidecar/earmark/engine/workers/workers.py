@@ -17,6 +17,7 @@ from earmark.engine.live.desk import Desk
 from earmark.engine.live.ends import Assignment, Front, Work
 from earmark.engine.resources import metrics
 from earmark.engine.resources.activity import Activity
+from earmark.engine.resources.memory_cache import Memories
 from earmark.engine.resources.threads import Pool, spawn
 from earmark.engine.workers.link import Link, worker_lost
 from earmark.engine.workers.nursery import Nursery
@@ -72,25 +73,37 @@ class _Running:
     pid: int
     fronts: dict[str, Front] = field(default_factory=dict)
 
+    async def answer(self, asked: Awaitable[T]) -> T:
+        """A worker that does not answer is killed, so it can't act on what it has missed."""
+        try:
+            return await asyncio.wait_for(asked, HUNG_AFTER_S)
+        except TimeoutError:
+            log.error("A worker has not answered for %d s, and is being killed.", HUNG_AFTER_S)
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
+            self.link.close()
+            raise worker_lost() from None
+
 
 class _ForWorkers:
-    def __init__(self, store: Store, activity: Activity) -> None:
+    def __init__(self, store: Store, memories: Memories, activity: Activity) -> None:
         self._store = store
         self.searching = Pool("search", 2)
-        self.publish = activity.publish
+        self.publish, self.evict = activity.publish, memories.evict
 
     async def search(self, *arguments: Any) -> list[str]:
         return await self.searching(self._store.index.search, *arguments)
 
 
 class WorkerProcesses:
-    def __init__(self, count: int, nursery: Nursery, store: Store, activity: Activity) -> None:
+    def __init__(self, count: int, nursery: Nursery, store: Store, memories: Memories, activity: Activity) -> None:
         self._nursery = nursery
         self._admittance = store.admit_others()
-        self._served = _ForWorkers(store, activity)
+        self._served = _ForWorkers(store, memories, activity)
         self._running: list[_Running | None] = [None] * count
         self._chores: list[asyncio.Task[None]] = []
         self._loop = asyncio.get_running_loop()
+        memories.on_evict = self._evict
 
     async def start(self) -> None:
         for place in range(len(self._running)):
@@ -120,7 +133,7 @@ class WorkerProcesses:
 
         return running.link.to(connection_id, Work), let_go
 
-    def evict(self, caller_id: str) -> None:
+    def _evict(self, caller_id: str) -> None:
         """Any thread may call it."""
         for running in filter(None, self._running):
             self._loop.call_soon_threadsafe(running.worker.evict, caller_id)
@@ -132,18 +145,10 @@ class WorkerProcesses:
         return [sample for some in await self._ask_all(lambda worker: worker.samples()) for sample in some]
 
     async def _ask_all(self, ask: Callable[[Worker], Awaitable[T]]) -> list[T]:
-        """A worker that does not answer is killed, so it can't act on what it has missed."""
         answers = []
         for running, answer in [(running, ask(running.worker)) for running in filter(None, self._running)]:
-            try:
-                answers.append(await asyncio.wait_for(answer, HUNG_AFTER_S))
-            except TimeoutError:
-                log.error("A worker has not answered for %d s, and is being killed.", HUNG_AFTER_S)
-                with suppress(ProcessLookupError):
-                    os.kill(running.pid, signal.SIGKILL)
-                running.link.close()
-            except EarmarkError:
-                pass  # it has died
+            with suppress(EarmarkError):  # it has died
+                answers.append(await running.answer(answer))
         return answers
 
     async def _look_for_hung(self) -> None:
@@ -157,10 +162,13 @@ class WorkerProcesses:
         link.objects[SIDECAR] = self._served
         serving, worker = spawn(link.serve()), link.to(WORKER, Worker)
         try:
-            self._running[place] = _Running(link, worker, await worker.begin(self._admittance))
-        except BaseException:
+            running = _Running(link, worker, await worker.process_id())
+            await running.answer(worker.open_ledger(self._admittance))
+        except EarmarkError as error:
             link.close()
-            raise
+            message = "A worker process could not be started. The log says why, and `workers = 1` does without them."
+            raise EarmarkError("worker_lost", message, 503) from error
+        self._running[place] = running
         return serving
 
     async def _keep_filled(self, place: int, serving: asyncio.Task[None]) -> None:

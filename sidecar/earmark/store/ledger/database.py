@@ -83,7 +83,8 @@ class Database:
 
     def scrub(self) -> bool:
         """Empties SQLite's log, which holds old copies of erased pages. False if a reader or the disk prevented it."""
-        return self._backend.scrub()
+        with self._turn(self._backend.WRITE):
+            return self._backend.scrub()
 
     @contextmanager
     def _transaction(self, *statements: str) -> Iterator[Connection]:
