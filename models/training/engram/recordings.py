@@ -1,43 +1,33 @@
-"""Real speech, heard as a call would hear it at 8 kHz. `data` holds `emodb`, `librispeech` and `harper_valley`.
+"""Real speech, heard as a call would hear it. `data` holds `emodb`, `librispeech` and `harper_valley`."""
 
-Emo-DB is by Burkhardt and others (2005; CC0), and LibriSpeech by Panayotov and others (2015; CC BY 4.0).
-"""
-
-import csv
 import json
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from faster_whisper import decode_audio
+from scipy import signal
 
 from earmark.engine.live.audio.voice_detector import VoiceDetector
 from earmark.wire.live import AudioFormat
-from earmark_models.sound.audio import FRAME_MS
+from earmark_models.sound.audio import FRAME_MS, RATE
 from earmark_models.sound.voice_activity import Silero
 from earmark_pipelines.persona.prosody import Prosody, against_usual, describe
 from evals.shared.harper_valley import recorded_calls
+from training import speech
 
-LINE_RATE = 8000
 MARGIN_MS = 250
 WARM_UP_TURNS = 3
-EMODB_SENTENCES = {
-    "a01": "Der Lappen liegt auf dem Eisschrank.",
-    "a02": "Das will sie am Mittwoch abgeben.",
-    "a04": "Heute abend könnte ich es ihm sagen.",
-    "a05": "Das schwarze Stück Papier befindet sich da oben neben dem Holzstück.",
-    "a07": "In sieben Stunden wird es soweit sein.",
-    "b01": "Was sind denn das für Tüten, die da unter dem Tisch stehen?",
-    "b02": "Sie haben es gerade hochgetragen und jetzt gehen sie wieder runter.",
-    "b03": "An den Wochenenden bin ich jetzt immer nach Hause gefahren und habe Agnes besucht.",
-    "b09": "Ich will das eben wegbringen und dann mit Karl was trinken gehen.",
-    "b10": "Die wird auf dem Platz sein, wo wir sie immer hinlegen.",
-}
 _silero = cache(Silero)
+# Each line's sample rate, and what else it does to the sound.
+LINES: dict[str, tuple[int, Callable[[np.ndarray], np.ndarray]]] = {
+    "wideband": (RATE, lambda audio: audio),
+    "8 kHz": (8000, lambda audio: audio),
+    "noisy phone": (8000, lambda audio: speech.with_noise(speech.phone_band(audio), 20, np.random.default_rng(0))),
+}
 
 
 @dataclass
@@ -49,43 +39,44 @@ class Recording:
     emotion: str | None = None
 
 
-def contour_of(audio: np.ndarray) -> np.ndarray:
-    """`audio` is float samples at `LINE_RATE`."""
-    detector = VoiceDetector(AudioFormat(encoding="pcm_s16le", sample_rate=LINE_RATE), _silero(), 0)
-    padded = np.pad(audio, MARGIN_MS * LINE_RATE // 1000)
+def contour_of(path: Path, line: str) -> np.ndarray:
+    rate, spoiled = LINES[line]
+    detector = VoiceDetector(AudioFormat(encoding="pcm_s16le", sample_rate=rate), _silero(), 0)
+    padded = np.pad(signal.resample_poly(spoiled(speech.audio_of(path)), rate, RATE), MARGIN_MS * rate // 1000)
     detector.hear((np.clip(padded, -1, 1) * 32767).astype("<i2").tobytes(), paused=False)
     return detector.contour(0, detector.now_ms)
 
 
-def emodb(data: Path) -> Iterator[Recording]:
-    """Shuffled, after three neutral clips from each actor."""
-    rows = list(csv.DictReader((data / "emodb/labels.csv").read_text().splitlines()))
-    random.Random(0).shuffle(rows)
-    for speaker in sorted({row["speaker"] for row in rows}):
-        own = [row for row in rows if row["speaker"] == speaker]
-        first = [row for row in own if row["emotion"] == "neutral"][:WARM_UP_TURNS]
-        for row in first + [row for row in own if row not in first]:
-            contour = contour_of(decode_audio(str(data / "emodb/wav" / row["file"]), LINE_RATE))
-            yield Recording("emodb", f"emodb {speaker}", EMODB_SENTENCES[row["sentence"]], contour, row["emotion"])
+def recorded(corpus: str, clips: Iterable[speech.Clip], line: str = "8 kHz") -> list[Recording]:
+    return [Recording(corpus, clip.speaker, clip.text, contour_of(clip.path, line), clip.emotion) for clip in clips]
 
 
-def librispeech(data: Path) -> Iterator[Recording]:
-    for row in csv.DictReader((data / "librispeech/transcripts.csv").read_text().splitlines()):
-        contour = contour_of(decode_audio(str(data / "librispeech/audio" / row["file"]), LINE_RATE))
-        yield Recording("librispeech", f"librispeech {row['speaker']}", row["text"].capitalize(), contour)
+def as_calls(recordings: list[Recording], seed: int = 0) -> list[Recording]:
+    """Each speaker's in a random order, after three neutral ones."""
+    shuffled, ordered = random.Random(seed).sample(recordings, len(recordings)), []
+    for speaker in sorted({recording.speaker for recording in recordings}):
+        own = [recording for recording in shuffled if recording.speaker == speaker]
+        first = [recording for recording in own if recording.emotion == "neutral"][:WARM_UP_TURNS]
+        ordered += [*first, *(recording for recording in own if all(recording is not other for other in first))]
+    return ordered
 
 
 def harper_valley(data: Path, side: str) -> Iterator[Recording]:
     for path, turns in recorded_calls(data / "harper_valley", side):
         speaker = json.loads((data / f"harper_valley/metadata/{path.stem}.json").read_bytes())[side]["speaker_id"]
-        contour = contour_of(decode_audio(str(path), LINE_RATE))
+        contour = contour_of(path, "8 kHz")
         for turn in turns:
             within = (contour["end_ms"] > turn.start_ms) & (contour["end_ms"] <= turn.end_ms + 2 * MARGIN_MS)
             yield Recording(f"harper_valley {side}s", f"harper_valley {speaker}", turn.text, contour[within])
 
 
 def all_recordings(data: Path) -> list[Recording]:
-    return [*emodb(data), *librispeech(data), *harper_valley(data, "caller"), *harper_valley(data, "agent")]
+    return [
+        *as_calls(recorded("emodb", speech.emodb_clips(data))),
+        *recorded("librispeech", speech.librispeech_clips(data)),
+        *harper_valley(data, "caller"),
+        *harper_valley(data, "agent"),
+    ]
 
 
 def as_heard(recordings: list[Recording]) -> Iterator[tuple[Recording, Prosody, dict[str, float]]]:

@@ -1,0 +1,1 @@
+"""Trains the network in the pitch tracker for phone lines."""
