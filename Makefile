@@ -25,6 +25,8 @@ clean:
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install --quiet 'pip>=25.1'
 	@$(INSTALL) --editable .
+	@$(INSTALL) --editable '.[world]' >.venv/pyworld.log 2>&1 || \
+		echo "pyworld needs a C++ compiler, and was not built (see .venv/pyworld.log). Earmark's own tracker will hear pitch."
 	@touch $@
 
 .venv/installed-for-tests: .venv/installed

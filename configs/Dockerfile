@@ -6,7 +6,7 @@ COPY pyproject.toml constraints.txt README.md ./
 COPY models models
 COPY pipelines pipelines
 COPY sidecar sidecar
-RUN python -m venv /opt/earmark && /opt/earmark/bin/pip install --no-cache-dir --constraint constraints.txt '.[fleet]'
+RUN python -m venv /opt/earmark && /opt/earmark/bin/pip install --no-cache-dir --constraint constraints.txt '.[fleet,world]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/earmark /opt/earmark

@@ -3,18 +3,21 @@
 import argparse
 import json
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import mean
 
 from sklearn.metrics import precision_recall_fscore_support
 
 from earmark_models.mood import MoodHeads
-from earmark_pipelines.directives import is_instruction
+from earmark_pipelines.directives import is_instruction, tidied
 from earmark_pipelines.lessons import corrects, lessons_in
-from earmark_pipelines.persona.mood import read_mood
+from earmark_pipelines.persona.mood import UNNAMED_FROM, read_mood
+from earmark_pipelines.persona.mood_words import family_of, own_words, says_it_eased
 from earmark_pipelines.records import Mood, Turn
 from training.mood.corpus import STATES, embedded, goemotions, patient_turns
 
@@ -26,6 +29,15 @@ KEYWORDS = {
     "insight": "reali[sz]\\w+|i see|makes sense|that explains|noticed|figured|turns out",
     "breakthrough": "finally|relie[fv]\\w*|it work(?:s|ed)|thank god|excit\\w+|can'?t wait|yay",
 }
+# The corpus's own grouping of its emotions, after Ekman.
+FAMILIES = {
+    "frustrated": "anger annoyance disapproval",
+    "worried": "fear nervousness",
+    "sad": "sadness disappointment embarrassment grief remorse",
+    "happy": "joy amusement approval excitement gratitude love optimism relief pride admiration desire caring",
+}
+AIM, FEWEST = 0.85, 10  # a threshold is set above the 0.8 that it must keep to elsewhere, and on this many comments
+NEUTRAL_RATING = 3
 Call = list[tuple[str, str]]  # who spoke, and what they said
 
 
@@ -48,6 +60,44 @@ def states_on_goemotions(data: Path, cache: Path | None) -> None:
             for said in ([mood.state == state for mood in read], by_keyword)
         )
         print(f"{state:13}{sum(truth):5}  {ours[0]:.2f} {ours[1]:.2f} {ours[2]:.2f}  {baseline[2]:.2f}")
+
+
+def feelings_on_goemotions(data: Path, cache: Path | None) -> None:
+    """Half of the comments set each threshold, and the other half check it."""
+    comments, heads = goemotions(data, "dev"), MoodHeads()
+    texts = [comment.text for comment in comments]
+    read = list(zip(comments, moods(texts, cache), embedded(texts, cache), strict=True))
+    print("feeling | named | unnamed | the threshold that one half gives | above it, in the other half")
+    for family, emotions in FAMILIES.items():
+        named, setting, checking, lowest = [], [], [], round(100 * UNNAMED_FROM[family])
+        for comment, mood, vector in read:
+            if mood.feeling and family_of(mood.feeling) == family:
+                right, text = not comment.emotions.isdisjoint(emotions.split()), tidied(comment.text)
+                half = checking if zlib.crc32(comment.text.encode()) % 2 else setting
+                (named if own_words(text) else half).append((right, heads.chances(text, vector)[family]))
+        above = {at / 100: [right for right, chance in setting if chance >= at / 100] for at in range(lowest, 100, 5)}
+        threshold = next((at for at, rights in above.items() if len(rights) >= FEWEST and mean(rights) >= AIM), None)
+        shares = [_share([row[0] for row in rows]) for rows in (named, setting + checking)]
+        checked = _share([right for right, chance in checking if threshold and chance >= threshold])
+        print(family, *shares, threshold, checked, sep=" | ")
+
+
+def against_satisfaction(data: Path, cache: Path | None) -> None:
+    """People rated each caller's turn from 1 to 5 (Sun et al. 2021)."""
+    dialogues = map(json.loads, (data / "satisfaction/multiwoz.jsonl").read_text("utf-8").splitlines())
+    turns = [turn for dialogue in dialogues for turn in dialogue["turns"] if turn["speaker"] == "caller"]
+    signs: dict[str, list[bool]] = {}
+    for turn, mood in zip(turns, moods([turn["text"] for turn in turns], cache), strict=True):
+        feeling = mood.feeling and f"feels {family_of(mood.feeling)}"
+        for sign in filter(None, ("any turn", mood.state, feeling, says_it_eased(tidied(turn["text"])) and "eased")):
+            signs.setdefault(sign, []).append(mean(turn["ratings"]) < NEUTRAL_RATING)
+    print("sign | rated below neutral")
+    for sign, rated_low in sorted(signs.items()):
+        print(sign, _share(rated_low), sep=" | ")
+
+
+def _share(found: list[bool]) -> str:
+    return f"{sum(found)} of {len(found)} ({mean(found):.2f})" if found else "none"
 
 
 def harper_valley(data: Path) -> Iterator[Call]:
@@ -110,6 +160,8 @@ if __name__ == "__main__":
     parser.add_argument("--show", action="store_true", help="print each turn that raised something")
     args = parser.parse_args()
     states_on_goemotions(args.data, args.cache)
+    feelings_on_goemotions(args.data, args.cache)
+    against_satisfaction(args.data, args.cache)
     preferences_hidden(args.data, args.cache)
     for corpus in (harper_valley, primock, locomo):
         alarms(corpus.__name__, list(corpus(args.data)), args.cache, args.show)

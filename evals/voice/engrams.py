@@ -1,124 +1,119 @@
-"""What engrams hold: an ablation on speakers left out of training, and how far they give a speaker away.
+"""Does an engram find the earlier moment that was alike, where words alone can't? On actors left out of training.
 
-pip install scikit-learn && python -m evals voice.engrams DATA
+pip install scikit-learn pyworld && python -m evals voice.engrams DATA
+
+No corpus here has both callers' words and listeners' labels, so each Emo-DB clip is given a random request from
+MultiDoGO. Two of an actor's turns are alike if listeners heard one emotion in both and annotators gave their requests
+one intent. The words therefore say nothing of the manner, which is the case that engrams are for.
 """
 
-import argparse
+import json
 import random
-from collections import Counter
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, f1_score
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from earmark_models.engram import OnnxEngrams
-from earmark_pipelines.persona.engrams import STANCES, decoded
-from earmark_pipelines.persona.prosody import Prosody
-from earmark_pipelines.records import Turn
-from training.engram import examples
-from training.engram.recordings import Recording, all_recordings, as_heard
+from earmark_models.cache import default_cache_dir
+from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
+from earmark_models.engram import VoiceManners
+from earmark_pipelines.persona.engrams import MANNERS, engram_of, is_unsettled, manner_of
+from earmark_pipelines.recall.like_moments import MANNER_ALIKE, TOPIC_ALIKE
+from evals.shared.arguments import data_folder
+from training import speech
+from training.engram.recordings import LINES, Recording, as_calls, as_heard, harper_valley, recorded
+from training.engram.train import MANNER_OF
 
-SYNTHETIC_TURNS = 4000
-FOLDS = 4
-ABLATION = {"text": (False, False), "with prosody": (True, False), "with screen": (False, True), "all": (True, True)}
-MODEL = OnnxEngrams()
-
-Heard = list[tuple[Recording, Prosody, Turn]]
-
-
-def engrams(turns: list[Turn], signals: str) -> np.ndarray:
-    voice, screen = ABLATION[signals]
-    return MODEL.encode(*examples.inputs([examples.masked(turn, voice=voice, screen=screen) for turn in turns]))
-
-
-def linear_probe() -> BaseEstimator:
-    return make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
+INTENTS = ("reportlostcard", "checkbalance", "changeseatassignment", "getproofofinsurance", "startserviceintent")
+REQUESTS_AN_INTENT, DRAWS = 40, 20
+MODEL = VoiceManners()
+Voice = dict[str, float]
+SIGNALS: dict[str, Callable[[Voice], Voice | None]] = {
+    "words alone": lambda voice: None,
+    "engram, less aperiodicity": lambda voice: {name: value for name, value in voice.items() if name != "breath"},
+    "engram": lambda voice: voice,
+}
 
 
-def emotions(heard: Heard, held_out: set[str]) -> None:
-    acted = [(recording, turn) for recording, _, turn in heard if recording.emotion]
-    truth = np.array([recording.emotion for recording, _ in acted])
-    test = np.array([recording.speaker in held_out for recording, _ in acted])
-    turns = [turn for _, turn in acted]
-    print(f"\nEmo-DB's four emotions, balanced accuracy of a linear probe on {test.sum()} clips of held-out actors")
-    features = {signals: engrams(turns, signals) for signals in ABLATION}
-    for name, rows in {**features, "the encoder's signals, unfused": examples.inputs(turns)[1]}.items():
-        guessed = linear_probe().fit(rows[~test], truth[~test]).predict(rows[test])
-        print(f"  {name}: {balanced_accuracy_score(truth[test], guessed):.2f}")
+@cache
+def requests(data: Path) -> list[tuple[str, np.ndarray]]:
+    rows = [json.loads(line) for line in (data / "training/multidogo.jsonl").read_text("utf-8").splitlines()]
+    embedder, found = OnnxEmbedder(DEFAULT_MODEL, default_cache_dir()), []
+    for intent in INTENTS:
+        texts = sorted({row["text"] for row in rows if row["intent"] == intent and len(row["text"].split()) >= 5})
+        found += [(intent, vector) for vector in embedder.embed(random.Random(0).sample(texts, REQUESTS_AN_INTENT))]
+    return found
 
 
-def stances(turns: list[Turn]) -> None:
-    print(f"\nThe decoder against the rules' reading of all signals, macro F1 on {len(turns)} synthetic turns")
-    for signals in ABLATION:
-        guessed = [STANCES.index(decoded(engram, MODEL)) for engram in engrams(turns, signals)]
-        scores = f1_score(examples.labels(turns), guessed, average=None)
-        each = ", ".join(f"{stance} {score:.2f}" for stance, score in zip(STANCES, scores, strict=True))
-        print(f"  {signals}: {scores.mean():.2f} ({each}), with a stance for {np.count_nonzero(guessed)} turns")
+def histories(recordings: list[Recording]) -> Iterator[list[tuple[str, Voice]]]:
+    """Each actor's turns that have a baseline, with the manner that listeners heard."""
+    turns = defaultdict(list)
+    for said, _, voice in as_heard(as_calls(recordings)):
+        if "pitch" in voice:
+            turns[said.speaker].append((MANNER_OF[said.emotion], voice))
+    yield from turns.values()
 
 
-def notes(heard: Heard, held_out: set[str]) -> None:
-    print("\nWhat held-out speakers' real turns decode to")
-    counts: dict[str, Counter[str | None]] = {}
-    for recording, _, turn in heard:
-        if recording.speaker in held_out:
-            stance = decoded(engrams([turn], "with prosody")[0], MODEL)
-            counts.setdefault(recording.emotion or recording.corpus, Counter())[stance] += 1
-    for name, counted in counts.items():
-        print(f"  {name}: {dict(counted)}")
+def retrieval(actors: list[list[tuple[str, Voice]]], data: Path, signals: str) -> str:
+    """Each turn in which listeners heard trouble is the live one, and the actor's others are the past."""
+    counts, rng = Counter[str](), random.Random(0)
+    for turns in actors * DRAWS:
+        intents, texts = map(np.array, zip(*rng.sample(requests(data), len(turns)), strict=True))
+        heard = np.array([manner for manner, _ in turns])
+        manners = np.array([manner_of(None, SIGNALS[signals](voice), MODEL) for _, voice in turns])
+        engrams = np.array([engram_of(text, manner, None) for text, manner in zip(texts, manners, strict=True)])
+        nearness = texts @ texts.T if signals == "words alone" else engrams @ engrams.T
+        for live, trouble in enumerate(np.isin(heard, ("frustrated", "sad"))):
+            past = np.arange(len(turns)) != live
+            alike = past & (heard == heard[live]) & (intents == intents[live])
+            if wanted := trouble and alike.any():
+                counts.update(wanted=1, first=int(alike[np.where(past, nearness[live], -2).argmax()]))
+            passing = past & (texts @ texts[live] >= TOPIC_ALIKE) & (manners @ manners[live] >= MANNER_ALIKE)
+            if passing.any() and (signals == "words alone" or is_unsettled(manners[live])):
+                told = np.where(passing, nearness[live], -2).argmax()
+                delight = intents[told] == intents[live] and "happy" in (heard[live], heard[told])
+                counts.update(told=1, right=int(wanted and alike[told]), delight=int(delight))
+    ratios = (("first", "wanted"), ("right", "told"), ("delight", "told"), ("right", "wanted"))
+    return " | ".join(f"{counts[part] / counts[whole]:.2f}" for part, whole in ratios)
 
 
-def search(turns: list[Turn]) -> None:
-    distinct = list({turn.text: turn for turn in turns}.values())
-    found = (engrams(distinct, "text") @ engrams(distinct, "all").T).argmax(axis=1)
-    share = np.mean(found == np.arange(len(distinct)))
-    print(f"\nA turn's words alone find its full engram first among {len(distinct)}: {share:.2f}")
+def manners(actors: list[list[tuple[str, Voice]]]) -> str:
+    heard, voices = zip(*(turn for turns in actors for turn in turns), strict=True)
+    guessed = [MANNERS[manner_of(None, voice, MODEL).argmax()] for voice in voices]
+    return f"balanced accuracy over four manners, {len(heard)} clips: {balanced_accuracy_score(heard, guessed):.2f}"
 
 
-def speakers(heard: Heard, corpus: str) -> None:
-    own = [row for row in heard if row[0].corpus == corpus]
-    truth, turns = [recording.speaker for recording, _, _ in own], [turn for _, _, turn in own]
-    same_words = [replace(turn, text="It is on the table.") for turn in turns]
-    people = len(set(truth))
-    print(f"\nWhich of {people} {corpus} speakers, in {len(own)} clips: balanced accuracy (chance {1 / people:.2f})")
+def speakers(recordings: list[Recording]) -> None:
+    heard = list(as_heard(recordings))
+    truth = [said.speaker for said, _, _ in heard]
     features = {
-        "engrams of text": engrams(turns, "text"),
-        "engrams with prosody": engrams(turns, "with prosody"),
-        "engrams with prosody, all with the same words": engrams(same_words, "with prosody"),
-        "raw prosody": np.array([[value or 0 for value in prosody.values()] for _, prosody, _ in own]),
+        "an engram's manner": [manner_of(None, voice, MODEL) for _, _, voice in heard],
+        "raw prosody": [[value or 0 for value in prosody.values()] for _, prosody, _ in heard],
     }
-    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
+    folds = StratifiedKFold(4, shuffle=True, random_state=0)
     for name, rows in features.items():
-        linear, forest = (
-            balanced_accuracy_score(truth, cross_val_predict(probe, rows, truth, cv=folds))
-            for probe in (linear_probe(), RandomForestClassifier(random_state=0))
-        )
-        print(f"  {name}: linear {linear:.2f}, random forest {forest:.2f}")
+        guessed = cross_val_predict(RandomForestClassifier(random_state=0), np.array(rows), truth, cv=folds)
+        print(f"which of {len(set(truth))} speakers, from {name}: {balanced_accuracy_score(truth, guessed):.2f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
-    rng = random.Random(1)
-    recordings = all_recordings(data)
-    held_out = examples.held_out_speakers(recordings)
-    print(f"{len(held_out)} of {len({said.speaker for said in recordings})} speakers are held out:", sorted(held_out))
-    heard = [(said, prosody, examples.turn_of(said.text, voice, rng)) for said, prosody, voice in as_heard(recordings)]
-    voices = [turn.voice for said, _, turn in heard if said.speaker in held_out and turn.voice]
-    synthetic = examples.synthetic_turns(SYNTHETIC_TURNS, examples.texts(data, held_out=True), voices, rng)
-    emotions(heard, held_out)
-    stances(synthetic)
-    notes(heard, held_out)
-    search(synthetic)
-    speakers(heard, "emodb")
-    speakers(heard, "librispeech")
+    data = data_folder(__doc__)
+    _, held_out = speech.split(speech.emodb_clips(data))
+    print("line | signals | nearest is alike | told and alike | told, but one was happy | share of alike ones told")
+    for line in LINES:
+        actors = list(histories(recorded("emodb", held_out, line)))
+        for signals in SIGNALS:
+            print(line, signals, retrieval(actors, data, signals), sep=" | ")
+        print(manners(actors))
+    ordinary = [manner_of(None, voice, MODEL) for _, _, voice in as_heard(list(harper_valley(data, "caller")))]
+    print(f"ordinary callers' turns heard as unsettled: {sum(map(is_unsettled, ordinary))} of {len(ordinary)}")
+    speakers(as_calls(recorded("emodb", speech.emodb_clips(data))))
+    speakers(recorded("librispeech", speech.librispeech_clips(data)))
 
 
 if __name__ == "__main__":

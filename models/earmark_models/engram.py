@@ -1,27 +1,23 @@
-"""The engram encoder and its decoder, on ONNX Runtime. `models/training/engram/train.py` makes the weights."""
+"""The learned part of an engram: the manner that listeners would hear in a voice. `training.engram.train` makes it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from earmark_models.onnx_session import open_session
-
-WEIGHTS = Path(__file__).with_name("weights")
-ENCODER, DECODER = "engram_encoder.onnx", "engram_decoder.onnx"
+WEIGHTS = Path(__file__).with_name("weights") / "engram.npz"
 
 
-class OnnxEngrams:
-    """Safe to call from several threads."""
+class VoiceManners:
+    """A softmax over a turn's measures, each in steps from the speaker's usual. A missing one counts as usual."""
 
-    def __init__(self, folder: Path = WEIGHTS) -> None:
-        self._encoder = open_session(folder / ENCODER)
-        self._decoder = open_session(folder / DECODER)
+    def __init__(self, weights: Path = WEIGHTS) -> None:
+        with np.load(weights) as arrays:
+            self._manners: list[str] = arrays["manners"].tolist()
+            self._measures: list[str] = arrays["measures"].tolist()
+            self._slopes, self._bias = arrays["slopes"], arrays["bias"]
 
-    def encode(self, text: NDArray[np.float32], signals: NDArray[np.float32]) -> NDArray[np.float32]:
-        engrams: NDArray[np.float32] = self._encoder.run(None, {"input": np.hstack([text, signals])})[0]
-        return engrams
-
-    def decode(self, engrams: NDArray[np.float32]) -> NDArray[np.float32]:
-        probabilities: NDArray[np.float32] = self._decoder.run(None, {"input": engrams})[0]
-        return probabilities
+    def chances(self, voice: Mapping[str, float]) -> dict[str, float]:
+        logits = self._slopes @ [voice.get(name, 0.0) for name in self._measures] + self._bias
+        odds = np.exp(logits - logits.max())
+        return dict(zip(self._manners, (odds / odds.sum()).tolist(), strict=True))

@@ -9,7 +9,8 @@ from earmark_pipelines.episodes import is_episode, part_passages, whole_passage
 from earmark_pipelines.intake.noise import Noise, with_noise
 from earmark_pipelines.lessons import steps_in
 from earmark_pipelines.persona.arcs import state_of
-from earmark_pipelines.persona.engrams import EngramModel, decoded, engram_of
+from earmark_pipelines.persona.engrams import VoiceModel, engram_of, manner_of
+from earmark_pipelines.persona.remarks import worth_a_note
 from earmark_pipelines.ports import Embedder, Vector
 from earmark_pipelines.records import Entry, Turn, View
 
@@ -25,12 +26,6 @@ class Scene:
     after: Turn | None
 
 
-@dataclass(frozen=True, slots=True)
-class Engrams:
-    embedder: Embedder  # the one that the model was trained on, whichever recall uses
-    model: EngramModel
-
-
 def scenes(entries: Sequence[Entry], call: Sequence[Turn]) -> list[Scene]:
     """`call` is all the turns of the entries' call."""
     ordered: list[Turn | None] = [None, *sorted(call, key=lambda turn: turn.position), None]
@@ -39,29 +34,27 @@ def scenes(entries: Sequence[Entry], call: Sequence[Turn]) -> list[Scene]:
 
 
 def fuse(
-    work: Sequence[Scene], embedder: Embedder, engrams: Engrams | None = None, noise: Noise | None = None
+    work: Sequence[Scene], embedder: Embedder, voices: VoiceModel | None = None, noise: Noise | None = None
 ) -> list[Entry]:
-    """Without noise, running it twice gives the same result."""
+    """With no model of `voices` there are no engrams or notes. Without noise, a second run gives the same result."""
     return [
-        _fused(scene, with_noise(embedder, noise), engrams, noise)
+        _fused(scene, with_noise(embedder, noise), voices, noise)
         if is_episode(scene.entry.record)
         else replace(scene.entry, fused=True)
         for scene in work
     ]
 
 
-def _fused(scene: Scene, embedder: Embedder, engrams: Engrams | None, noise: Noise | None) -> Entry:
+def _fused(scene: Scene, embedder: Embedder, voices: VoiceModel | None, noise: Noise | None) -> Entry:
     turn, vectors = scene.entry.record, scene.entry.vectors
     # Intake has embedded the whole turn already, unless the model has changed since.
     vectors = embedder.embed([whole_passage(turn)]) if vectors is None else vectors
     if len(vectors) == 1 and (parts := part_passages(turn)):
         vectors = np.concatenate([vectors, embedder.embed(parts)])
     views: dict[View, Vector] = {}
-    if engrams:
-        has_it = engrams.embedder is embedder and whole_passage(turn) == turn.text
-        engram = engram_of(turn, vectors[0] if has_it else engrams.embedder.embed([turn.text])[0], engrams.model)
-        turn = replace(turn, sounded=decoded(engram, engrams.model) if turn.voice or turn.screen else None)
-        views["engram"] = noise.added_to(engram[None])[0] if noise else engram
+    if voices:
+        turn = replace(turn, sounded=worth_a_note(turn))
+        views["engram"] = engram_of(vectors[0], manner_of(turn.mood, turn.voice, voices), turn.screen, noise)
     passages = _view_passages(turn, scene.before, scene.after)
     views.update(zip(passages, embedder.embed(list(passages.values())), strict=True))
     return replace(scene.entry, record=turn, vectors=vectors, views=views, fused=True)
@@ -79,9 +72,7 @@ def _view_passages(turn: Turn, before: Turn | None, after: Turn | None) -> dict[
     answer = after.text if after and after.speaker == "agent" else ""
     if steps := steps_in(turn.text) or steps_in(answer):
         passages["process"] = f"How we did it, step by step. {turn.text} {' Then '.join(steps)}"
-    felt = dict.fromkeys(
-        filter(None, (turn.mood.feeling if turn.mood else None, state_of(turn), turn.sounded or turn.stance))
-    )
+    felt = dict.fromkeys(filter(None, (turn.mood.feeling if turn.mood else None, state_of(turn), turn.stance)))
     if felt.keys() - {"confident"}:
         passages["emotion"] = f"I felt {' and '.join(felt)}: {turn.text}"
     return passages

@@ -103,7 +103,7 @@ class Turn(UnderstoodTurn):
 
     recalled: tuple[str, ...] = ()  # the memories in this turn's primer: ids, so that forgetting one leaves no copy
     considered: tuple[Considered, ...] = ()
-    sounded: Stance | None = None  # what its engram decodes to
+    sounded: Stance | None = None  # its stance, where that is worth a note
     read_by_llm: bool = False  # so that it is not sent again when its call changes
 
 

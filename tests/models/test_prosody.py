@@ -1,5 +1,8 @@
 """Prosody of sounds whose pitch and pauses are known by construction."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +10,7 @@ from hypothesis import strategies as st
 
 from earmark_models.sound.audio import FRAME_MS, FRAME_SAMPLES, RATE
 from earmark_models.sound.pitch import PitchTracker
+from earmark_models.sound.pitch_world import pyworld
 from earmark_pipelines.persona.prosody import against_usual, describe
 
 
@@ -15,8 +19,8 @@ def vowel(seconds, start_hz, end_hz=None, rolloff=2.0):
     return 0.2 * sum(np.sin(harmonic * phase) / harmonic**rolloff for harmonic in range(1, 12))
 
 
-def prosody_of(*sounds, text="one two three four", earlier=()):
-    tracker, audio = PitchTracker(), np.concatenate(sounds).astype(np.float32)
+def prosody_of(*sounds, text="one two three four", earlier=(), with_world=True):
+    tracker, audio = PitchTracker(with_world=with_world), np.concatenate(sounds).astype(np.float32)
     for number, frame in enumerate(audio[: len(audio) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES), 1):
         level_db = 10 * np.log10(np.mean(frame**2) + 1e-10)
         tracker.add(frame, number * FRAME_MS, level_db > -50, level_db)
@@ -73,7 +77,7 @@ LINES = {
     "clean": lambda audio: audio,
     "no fundamental": lambda audio: filtered(audio, 300, 3400),
     "noisy": lambda audio: audio + np.random.default_rng(0).normal(0, 0.016, len(audio)),
-    "too faint for the detector": lambda audio: audio / 40,
+    "too faint for the detector": lambda audio: np.pad(audio / 40, RATE // 4),
     "mains hum": lambda audio: audio + 0.02 * np.sin(2 * np.pi * 60 * np.arange(len(audio)) / RATE),
 }
 
@@ -81,7 +85,39 @@ LINES = {
 @pytest.mark.parametrize("line", LINES)
 @pytest.mark.parametrize("hz", [72, 100, 150, 220, 300, 420])
 def test_median_pitch_holds_from_a_bass_to_a_child_on_any_line(hz, line):
-    assert prosody_of(LINES[line](speechlike(hz)))["pitch_median_hz"] == pytest.approx(hz, rel=0.03)
+    audio = LINES[line](speechlike(hz))
+    for with_world in (False, True):
+        assert prosody_of(audio, with_world=with_world)["pitch_median_hz"] == pytest.approx(hz, rel=0.03)
+
+
+needs_pyworld = pytest.mark.skipif(not pyworld(), reason="pyworld is not installed: pip install '.[world]'")
+
+
+@needs_pyworld
+def test_world_tracks_only_where_the_audio_has_its_fundamental():
+    voice = vowel(2, 120, rolloff=1)
+    assert prosody_of(voice)["aperiodicity_db"] is not None
+    assert prosody_of(filtered(voice, 300, 3400))["aperiodicity_db"] is None
+    assert prosody_of(voice, with_world=False)["aperiodicity_db"] is None
+
+
+@needs_pyworld
+def test_breath_raises_aperiodicity():
+    voice = vowel(2, 120) + speechlike(120, seconds=2, sway=0)
+    breath = filtered(np.random.default_rng(0).normal(0, 0.05, len(voice)), 1500, 5000)
+    assert prosody_of(voice + breath)["aperiodicity_db"] > prosody_of(voice)["aperiodicity_db"] + 3
+
+
+@needs_pyworld
+def test_pyworld_loads_without_pkg_resources():
+    without = "import sys; sys.modules['pkg_resources'] = None"
+    loading = "from earmark_models.sound.pitch_world import pyworld; pyworld().dio"
+    assert subprocess.run([sys.executable, "-c", f"{without}; {loading}"]).returncode == 0
+
+
+@pytest.mark.parametrize("frames", range(1, 8))
+def test_the_shortest_sounds_have_their_pitch_or_none(frames):
+    assert prosody_of(vowel(frames * FRAME_MS / 1000, 150))["pitch_median_hz"] in (None, pytest.approx(150, rel=0.1))
 
 
 def test_noise_has_no_pitch_and_still_has_an_arousal():

@@ -16,6 +16,7 @@ SILENT_DB, STEADY_WITHIN_DB = -70, 8
 KEPT_FRAMES = 10 * 60_000 // FRAME_MS
 FUNDAMENTAL_WITHIN_DB = 20  # of the strongest harmonic
 WORTH_WORLD = 0.7  # the share of a block's voiced steps that must have their fundamental
+SAME_FUNDAMENTAL = 0.03  # further from where it was seen, DIO has followed hum or slipped at the edge of a vowel
 APERIODICITY_EVERY = 6  # voiced frames, since D4C is dear
 _HZ = np.fft.rfftfreq(FRAME_SAMPLES, 1 / RATE)
 # Both bands lie within what a phone line carries, so a caller's baseline holds from one kind of line to another.
@@ -87,7 +88,7 @@ class PitchTracker:
             return
         hz = world_pitch(self._world, audio)
         found = hz[margin:].reshape(own.shape)
-        taken = present & (found > 0)
+        taken = present & (np.abs(found - own) < SAME_FUNDAMENTAL * own)
         rows["pitch_hz"][taken] = found[taken]
         frames = np.flatnonzero(taken.all(axis=1))[APERIODICITY_EVERY // 2 :: APERIODICITY_EVERY]
         if len(frames):

@@ -3,7 +3,7 @@
 pyworld holds the GIL, so each call is given about a millisecond of work.
 """
 
-import sys
+import logging
 from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
@@ -25,9 +25,12 @@ def pyworld() -> ModuleType | None:
     spec = package and PathFinder.find_spec("pyworld.pyworld", package.submodule_search_locations or [])
     if not (spec and spec.loader):
         return None
-    if spec.name not in sys.modules:
-        spec.loader.exec_module(module_from_spec(spec))  # Cython enters it in `sys.modules`
-    return sys.modules[spec.name]
+    try:
+        spec.loader.exec_module(module := module_from_spec(spec))
+    except (ImportError, ValueError) as error:  # it was built for another numpy, say
+        logging.getLogger(__name__).warning("pyworld does not load, so pitch is tracked without it: %s", error)
+        return None
+    return module
 
 
 def world_pitch(world: ModuleType, audio: Samples) -> np.ndarray:

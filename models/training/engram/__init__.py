@@ -1,1 +1,1 @@
-"""Trains the engram's encoder and decoder."""
+"""Trains the model that hears a manner in a voice, for engrams."""

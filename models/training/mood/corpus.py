@@ -1,10 +1,11 @@
 """The texts that train and measure the mood heads, and their embeddings."""
 
+import json
 import pickle
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from earmark_models.cache import default_cache_dir
 from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
 from earmark_pipelines.directives import tidied
-from earmark_pipelines.persona.mood_words import named_in
+from earmark_pipelines.persona.mood_words import cue, named_in
 
 # GoEmotions (Demszky et al. 2020) has no working states, so each takes its nearest emotions.
 STATES = {
@@ -53,12 +54,16 @@ OPENERS = [
 ]
 PER_LABEL = 1600
 UNLABELLED = 6000
+PLAIN_QUESTIONS, PLAIN_STATEMENTS = 1500, 700
+_ASKS = re.compile(r"(?:what|how|which|when|where|is|are|do|does|can|could|will) ", re.IGNORECASE)
+_QUESTION = re.compile(r"\b(?:what|how|is (?:there|it|that)|are there|does) [a-z' ]{10,70}\?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Example:
     text: str
     labels: frozenset[str]
+    emotions: frozenset[str] = field(default=frozenset(), compare=False)  # as GoEmotions' raters gave them
 
 
 def goemotions(data: Path, split: str) -> list[Example]:
@@ -67,7 +72,8 @@ def goemotions(data: Path, split: str) -> list[Example]:
     for line in (data / "goemotions" / f"{split}.tsv").read_text("utf-8").splitlines():
         text, numbers, _ = line.split("\t")
         emotions = {names[int(number)] for number in numbers.split(",")}
-        examples.append(Example(text, frozenset(label for label in LABELS if LABELS[label] & emotions)))
+        labels = frozenset(label for label in LABELS if LABELS[label] & emotions)
+        examples.append(Example(text, labels, frozenset(emotions)))
     return examples
 
 
@@ -107,6 +113,20 @@ def patient_turns(data: Path, day: str) -> list[list[str]]:
 def plain_patient_turns(data: Path) -> list[str]:
     """The first day's that name no feeling, so that a symptom is not taken for one. The second day only measures."""
     return [text for call in patient_turns(data, "day1") for text in call if not any(named_in(tidied(text)))]
+
+
+def plain_requests(data: Path, seed: int) -> list[str]:
+    """Customers' turns of MultiDoGO (Peskov et al. 2019) and what ACI-Bench's speakers ask (Yim et al. 2023).
+
+    Nobody labelled them for mood. They are taken to show none, since on Reddit a bare question is often confusion.
+    """
+    rows = map(json.loads, (data / "training/multidogo.jsonl").read_text("utf-8").splitlines())
+    said = sorted({row["text"] for row in rows if len(row["text"].split()) >= 4})
+    said += sorted(set(_QUESTION.findall((data / "training/aci_bench.jsonl").read_text("utf-8"))))
+    plain = [text for text in said if not (any(named_in(tidied(text))) or cue("confused").search(text.lower()))]
+    random.Random(seed).shuffle(plain)
+    questions = [f"{text.rstrip(' ?.').capitalize()}?" for text in plain if _ASKS.match(text)]
+    return [*questions[:PLAIN_QUESTIONS], *[text for text in plain if not _ASKS.match(text)][:PLAIN_STATEMENTS]]
 
 
 def embedded(texts: Sequence[str], cache: Path | None) -> NDArray[np.float32]:

@@ -1,6 +1,6 @@
 """Trains the mood heads: `python -m training.mood.train DATA`. It needs scikit-learn.
 
-DATA holds the folders `goemotions` and `primock57`.
+DATA holds the folders `goemotions`, `primock57` and `training`.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from training.mood.corpus import (
     embedded,
     goemotions,
     plain_patient_turns,
+    plain_requests,
     subsample,
 )
 
@@ -28,6 +29,7 @@ SEED = 0
 MOST_GRAMS = 12000
 CALL_WEIGHT = 8.0  # of a call sentence against a Reddit comment: they are few, and they are the job
 PATIENT_WEIGHT = 2.0
+REQUEST_WEIGHTS = {"confused": 3.0, "frustrated": 1.0}  # the heads that took plain requests for trouble
 AIM_WEIGHT = 2.0
 VECTOR_SCALE = 2.0
 UNKNOWN_OF_PATIENTS = ("confident", "uncertain")  # they hedge and affirm all the time, and nobody has labelled it
@@ -36,10 +38,11 @@ UNKNOWN_OF_PATIENTS = ("confident", "uncertain")  # they hedge and affirm all th
 def train(data: Path, cache: Path | None, out: Path) -> None:
     comments, calls = subsample(goemotions(data, "train"), SEED), call_sentences(SEED)
     patients = [Example(text, frozenset()) for text in plain_patient_turns(data)]
-    examples = [*comments, *calls, *patients]
+    requests = [Example(text, frozenset()) for text in plain_requests(data, SEED)]
+    examples = [*comments, *calls, *patients, *requests]
 
     words = [grams(tidied(example.text)) for example in examples]
-    counts = Counter(gram for found in words for gram in sorted(found))
+    counts = Counter(gram for found in words[: -len(requests)] for gram in sorted(found))
     vocabulary = {gram: at for at, (gram, count) in enumerate(counts.most_common(MOST_GRAMS)) if count >= 2}
     bags = sparse.lil_array((len(examples), len(vocabulary)), dtype=np.float32)
     for row, found in enumerate(words):
@@ -51,7 +54,7 @@ def train(data: Path, cache: Path | None, out: Path) -> None:
     heads = []
     for label in (*LABELS, *AIMS):
         truth = np.array([label in example.labels for example in examples])
-        weights = np.repeat(_weights(label), [len(comments), len(calls), len(patients)])
+        weights = np.repeat(_weights(label), [len(comments), len(calls), len(patients), len(requests)])
         if label in AIMS:
             weights[truth] *= AIM_WEIGHT
         else:  # a correction may or may not be cross
@@ -68,12 +71,14 @@ def train(data: Path, cache: Path | None, out: Path) -> None:
         of_gram=slopes[vectors.shape[1] :].astype(np.float16),
         bias=np.array([head.intercept_[0] for head in heads], np.float16),
     )
-    print(f"Trained on {len(comments)} comments, {len(calls)} call sentences and {len(patients)} patients' turns.")
+    counted = f"{len(comments)} comments, {len(calls)} call sentences, {len(patients)} patients' turns"
+    print(f"Trained on {counted} and {len(requests)} plain requests.")
 
 
 def _weights(label: str) -> list[float]:
-    """Of a comment, a call sentence and a patient's turn."""
-    return [0.3 if label in AIMS else 1.0, CALL_WEIGHT, 0.0 if label in UNKNOWN_OF_PATIENTS else PATIENT_WEIGHT]
+    """Of a comment, a call sentence, a patient's turn and a plain request."""
+    patient = 0.0 if label in UNKNOWN_OF_PATIENTS else PATIENT_WEIGHT
+    return [0.3 if label in AIMS else 1.0, CALL_WEIGHT, patient, REQUEST_WEIGHTS.get(label, 0.0)]
 
 
 if __name__ == "__main__":

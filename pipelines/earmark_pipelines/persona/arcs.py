@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from earmark_pipelines.derived import Derived
-from earmark_pipelines.directives import tidied
+from earmark_pipelines.directives import grants, tidied
 from earmark_pipelines.lessons.bounds import bypasses
 from earmark_pipelines.lessons.wording import clipped
-from earmark_pipelines.persona.mood_words import cue, family_of
+from earmark_pipelines.persona.engrams import MANNERS, UNSETTLED, manner_in_words
+from earmark_pipelines.persona.mood_words import cue, family_of, says_it_eased
 from earmark_pipelines.records import Mood, State, Turn, UnderstoodTurn
 from earmark_pipelines.redaction.vocabulary import fold
 from earmark_pipelines.words import content_words, sentences
 
 TROUBLES = ("frustrated", "confused")
-AROUSED = 0.7
+SETTLED, AROUSED, RAISED = 0.4, 0.7, 1.3  # of arousal
+SETTLED_WORDS = 3  # a shorter turn says too little of the voice
 RESOLVED_WITHIN_TURNS = 12
 TROUBLE_WORDS = 18
 REMEDY_WORDS = 36
@@ -22,13 +24,13 @@ REMEDY_WORDS = 36
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Resolution(Derived):
     trouble: Turn
-    state: State
+    state: State | None
 
 
 def state_of(turn: UnderstoodTurn) -> State | None:
     """The words decide, except where the voice belies or heightens them, or they show nothing."""
     mood = turn.mood or Mood()
-    aroused = ((turn.prosody or {}).get("arousal") or 0.0) >= AROUSED
+    aroused = (_arousal(turn) or 0.0) >= AROUSED
     if turn.stance == "hesitant" and mood.state in (None, "confident"):
         return "uncertain"
     if turn.stance == "stressed" and mood.state in (None, "confident"):
@@ -50,9 +52,9 @@ def arc(turns: Sequence[Turn]) -> list[tuple[Turn, State]]:
 
 
 def resolutions(turns: Sequence[Turn]) -> list[Resolution]:
-    """Of one call: a trouble, what the agent said after its last sign, and the caller's word that it was over."""
+    """Of one call: a trouble, what the agent said after its last sign, and the caller's word or voice that it eased."""
     found: list[Resolution] = []
-    trouble: tuple[Turn, State] | None = None
+    trouble: Turn | None = None
     replies: list[Turn] = []
     last_sign = 0
     for at, turn in enumerate(turns):
@@ -60,21 +62,43 @@ def resolutions(turns: Sequence[Turn]) -> list[Resolution]:
             trouble = None
         if turn.speaker == "agent":
             replies.append(turn)
-        elif (state := state_of(turn)) and state in TROUBLES and not turn.instruction:
-            trouble, replies, last_sign = trouble or (turn, state), [], at
-        elif trouble and _eased(turn, state) and (remedy := _remedy(replies)):
-            if not bypasses(remedy):
-                found.append(_resolution(*trouble, remedy, (*replies, turn)))
+        elif turn.instruction:  # what the agent says next may only repeat it
+            trouble = None
+        elif _is_unsettled(turn):
+            trouble, replies, last_sign = trouble or turn, [], at
+        elif trouble and (outcome := _outcome(trouble, turn)) and (remedy := _remedy(replies)):
+            if not (bypasses(remedy) or grants(remedy)):
+                found.append(_resolution(trouble, f"{outcome}: {remedy}", (*replies, turn)))
             trouble = None
     return found
 
 
-def _eased(turn: UnderstoodTurn, state: State | None) -> bool:
-    words = fold(tidied(turn.text))
-    if cue("not_eased").search(words):
-        return False
-    glad = turn.mood and turn.mood.feeling and family_of(turn.mood.feeling) == "happy"
-    return bool(state in ("insight", "breakthrough") or glad or cue("eased").search(words))
+def _is_unsettled(turn: UnderstoodTurn) -> bool:
+    if manner := manner_in_words(turn.mood):
+        return manner in MANNERS[UNSETTLED]
+    return (turn.stance == "stressed" or (_arousal(turn) or 0) >= RAISED) and not _eased(turn)
+
+
+def _outcome(trouble: UnderstoodTurn, turn: UnderstoodTurn) -> str | None:
+    if turn.name != trouble.name:
+        return None
+    if _eased(turn):
+        return "it helped that the agent said"
+    before, now = _arousal(trouble), _arousal(turn)
+    settled = before is not None and now is not None and before >= RAISED and now <= SETTLED
+    if settled and len(turn.text.split()) >= SETTLED_WORDS and not cue("not_eased").search(fold(tidied(turn.text))):
+        return "their voice settled after the agent said"
+    return None
+
+
+def _arousal(turn: UnderstoodTurn) -> float | None:
+    return (turn.prosody or {}).get("arousal")
+
+
+def _eased(turn: UnderstoodTurn) -> bool:
+    words = tidied(turn.text)
+    glad = state_of(turn) in ("insight", "breakthrough") or manner_in_words(turn.mood) == "happy"
+    return says_it_eased(words) or (glad and not cue("not_eased").search(fold(words)))
 
 
 def _remedy(replies: list[Turn]) -> str:
@@ -88,13 +112,14 @@ def _remedy(replies: list[Turn]) -> str:
     return clipped(" ".join(doing[-3:]), REMEDY_WORDS)
 
 
-def _resolution(trouble: Turn, state: State, remedy: str, after: tuple[Turn, ...]) -> Resolution:
+def _resolution(trouble: Turn, outcome: str, after: tuple[Turn, ...]) -> Resolution:
+    """It quotes the trouble and does not name it, since a state is too often wrong."""
     return Resolution(
         id=f"resolution:{trouble.id}",
         kind="resolution",
-        text=f"was {state} ({clipped(tidied(trouble.text), TROUBLE_WORDS)}); it helped that the agent said: {remedy}",
+        text=f"had said '{clipped(tidied(trouble.text), TROUBLE_WORDS)}'; {outcome}",
         said_at=after[-1].said_at,
         turns=(trouble, *after),
         trouble=trouble,
-        state=state,
+        state=state_of(trouble),
     )

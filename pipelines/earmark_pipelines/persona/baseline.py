@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import median, quantiles
+from statistics import median
 from typing import NamedTuple
 
 Prosody = dict[str, float | None]
@@ -23,6 +23,10 @@ NORMS = {
     "pitch": Norm(None, 2.0),  # semitones
     "loudness": Norm(None, 4.0),  # dB
     "brightness": Norm(None, 4.0),  # dB
+    "effort": Norm(None, 1.5),  # dB of tilt
+    "emphasis": Norm(None, 1.3),  # dB between vowels
+    "breath": Norm(None, 1.8),  # dB of aperiodicity
+    "movement": Norm(None, 7.0),  # semitones a second
     "melody": Norm(1.3, 0.6),  # log2 of the pitch's spread in semitones
     "rise": Norm(-3.0, 8.0),  # semitones a second
     "pace": Norm(0.0, 0.3),  # log2 of the tempo
@@ -31,11 +35,24 @@ NORMS = {
     "drawn_out": Norm(0.0, 0.7),
     "delay": Norm(700.0, 700.0),  # ms
 }
-# Pitch weighs least: it tells acted arousal well in some corpora and badly in others.
-AROUSAL_WEIGHTS = {"brightness": 0.45, "loudness": 0.4, "pitch": 0.15}
+# Not fitted: a fit to one corpus of actors would lean on pitch, which distress raises too, and drop loudness, which
+# that corpus levels. Each cue also moves with the words and the line, so several share the weight.
+AROUSAL_WEIGHTS = {
+    "loudness": 0.38,
+    "brightness": 0.16,
+    "effort": 0.14,
+    "pitch": 0.11,
+    "emphasis": 0.08,
+    "movement": 0.07,
+    "breath": -0.06,
+}
 _AS_GIVEN = {
     "loudness": "intensity_db",
     "brightness": "brightness_db",
+    "effort": "tilt_db",
+    "emphasis": "vowel_std_db",
+    "breath": "aperiodicity_db",
+    "movement": "pitch_movement",
     "fillers": "fillers",
     "drawn_out": "drawn_out",
     "delay": "answer_delay_ms",
@@ -72,7 +89,8 @@ def arousal(prosody: Prosody, earlier: Sequence[Prosody]) -> float | None:
 
 
 def _calm(values: list[float]) -> float:
-    return quantiles(values, n=100, method="inclusive")[CALM_PERCENTILE - 1] if len(values) > 1 else values[0]
+    ordered, (below, beyond) = sorted(values), divmod((len(values) - 1) * CALM_PERCENTILE, 100)
+    return ordered[below] + (ordered[below + 1] - ordered[below]) * beyond / 100 if beyond else ordered[below]
 
 
 def _within(value: float, lowest: float, highest: float) -> float:

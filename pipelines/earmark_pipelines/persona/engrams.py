@@ -1,87 +1,74 @@
-"""A turn's words, voice and screen as one vector, and the note that it decodes to."""
+"""A turn's topic, manner and screen as one vector, by which a live turn finds earlier moments that were like it."""
 
-import re
 import zlib
-from itertools import takewhile
+from collections.abc import Mapping
 from typing import Protocol
 
 import numpy as np
 
-from earmark_pipelines.persona.baseline import NORMS
-from earmark_pipelines.persona.stance import CAUTION, ELSEWHERE, is_approval
+from earmark_pipelines.intake.noise import Noise
+from earmark_pipelines.persona.mood_words import family_of
 from earmark_pipelines.ports import Vector
-from earmark_pipelines.records import Stance, Turn, UnderstoodTurn
-from earmark_pipelines.words import content_words
+from earmark_pipelines.records import ENGRAM_DIMENSIONS, Mood
 
-STANCES: tuple[Stance | None, ...] = (None, "confident", "hesitant", "distracted", "stressed")
+MANNERS = ("calm", "happy", "frustrated", "sad", "worried", "confused")
+UNSETTLED = slice(MANNERS.index("frustrated"), None)
+UNSETTLED_FROM = 0.6
+WORDS_SHARE = 0.7  # of the manner, where the words show one and there is a voice too
 INTERACTIONS = ("viewing", "editing", "idle")
 APP_BITS = 8
-SURE = 0.6
-QUOTED_WORDS = 10
-# After a preposition it is seldom the matter in hand: "move it to the savings account".
-_THING = re.compile(
-    r"(?<!\bto )(?<!\bfrom )(?<!\bin )(?<!\bat )\b(the|an?|my|your)\b(?=((?: [^\W_]+(?:['-][^\W_]+)*){1,3}))",
-    re.IGNORECASE,
-)
+TOPIC_SHARE, MANNER_SHARE, SCREEN_SHARE = 0.55, 0.4, 0.05
+# The last number is always 0. An engram in which it is not was made another way, and can't be compared.
+TOPIC_DIMENSIONS = ENGRAM_DIMENSIONS - len(MANNERS) - len(INTERACTIONS) - APP_BITS - 1
+Screen = Mapping[str, str | None]
 
 
-class EngramModel(Protocol):
-    def encode(self, text: Vector, signals: Vector) -> Vector:
-        """One unit vector for each row of text embeddings and of `signals_of`."""
-
-    def decode(self, engrams: Vector) -> Vector:
-        """A row of probabilities for each, in the order of `STANCES`."""
+class VoiceModel(Protocol):
+    def chances(self, voice: Mapping[str, float]) -> Mapping[str, float]:
+        """Of some of `MANNERS`, adding up to 1. `voice` is from `against_usual`."""
 
 
-def signals_of(turn: UnderstoodTurn) -> Vector:
-    """All that the model takes besides the text's embedding. A missing voice or screen is masked with zeros."""
-    voice = [0.0] * (1 + len(NORMS))
-    if turn.voice:
-        voice = [1.0, *(turn.voice.get(name, 0.0) for name in NORMS)]
-    screen = [0.0] * (1 + len(INTERACTIONS) + APP_BITS)
-    if turn.screen:
-        app = zlib.crc32((turn.screen.get("app") or "").casefold().encode())
-        screen = [
-            ELSEWHERE in turn.cues,
-            *(turn.screen.get("interaction") == name for name in INTERACTIONS),
-            *(1 if app >> bit & 1 else -1 for bit in range(APP_BITS)),
-        ]
-    return np.array([is_approval(turn.text, turn.question), *voice, *screen], np.float32)
+def manner_of(mood: Mood | None, voice: Mapping[str, float] | None, model: VoiceModel) -> Vector:
+    """The roots of the chances of `MANNERS`, so that the product of two manners is how far they overlap."""
+    heard = model.chances(voice) if voice else {"calm": 1.0}
+    chances = np.array([heard.get(manner, 0.0) for manner in MANNERS], np.float32)
+    if worded := manner_in_words(mood):
+        share = WORDS_SHARE if voice else 1.0
+        chances *= 1 - share
+        chances[MANNERS.index(worded)] += share
+    return np.sqrt(chances)
 
 
-def engram_of(turn: Turn, text_vector: Vector, model: EngramModel) -> Vector:
-    engram: Vector = model.encode(text_vector[None], signals_of(turn)[None])[0]
-    return engram
+def manner_in_words(mood: Mood | None) -> str | None:
+    if mood and mood.feeling:
+        family = family_of(mood.feeling)
+        return family if family in MANNERS else "sad"  # raters class embarrassment and guilt with sadness
+    return mood.state if mood and mood.state in MANNERS else None
 
 
-def decoded(engram: Vector, model: EngramModel) -> Stance | None:
-    probabilities = model.decode(engram[None])[0]
-    return STANCES[int(probabilities.argmax())] if probabilities.max() >= SURE else None
+def is_unsettled(manner: Vector) -> bool:
+    return bool(manner[UNSETTLED] @ manner[UNSETTLED] >= UNSETTLED_FROM)
 
 
-def note_on(turn: Turn) -> str | None:
-    """It holds the caller's words, so escape it as you would those."""
-    if turn.sounded is None or not (turn.voice or turn.screen):  # words alone don't sound like anything
-        return None
-    approval = is_approval(turn.text, turn.question)
-    note = f"sounded {turn.sounded} {_occasion(turn, approval)} on {turn.said_at.day} {turn.said_at:%B}"
-    return f"{note}; {CAUTION[turn.sounded]}" if approval and turn.sounded in CAUTION else note
+def engram_of(text_vector: Vector, manner: Vector, screen: Screen | None, noise: Noise | None = None) -> Vector:
+    """`text_vector` is by whichever model recall uses. Most of its numbers keep nearly all of its meaning."""
+    topic = np.pad(text_vector[:TOPIC_DIMENSIONS], (0, max(0, TOPIC_DIMENSIONS - len(text_vector))))
+    parts = ((TOPIC_SHARE, topic), (MANNER_SHARE, manner), (SCREEN_SHARE, _screen(screen)))
+    engram = _unit(np.concatenate([share**0.5 * _unit(part) for share, part in parts]))
+    return np.pad(noise.added_to(engram) if noise else engram, (0, 1))
 
 
-def _occasion(turn: UnderstoodTurn, approval: bool) -> str:
-    question = turn.question if approval or not content_words(turn.text) else None
-    if thing := _thing_in(turn.text) or _thing_in(question or ""):
-        return f"about {thing}"
-    return f'when asked "{_shortened(question)}"' if question else f'saying "{_shortened(turn.text)}"'
+def is_comparable(engram: Vector | None) -> bool:
+    return engram is not None and not engram[-1]
 
 
-def _thing_in(text: str) -> str | None:
-    for article, following in _THING.findall(text):
-        if words := list(takewhile(content_words, following.split())):
-            return " ".join(["their" if article.lower() in ("my", "your") else article.lower(), *words])
-    return None
+def _screen(screen: Screen | None) -> Vector:
+    if not screen:
+        return np.zeros(len(INTERACTIONS) + APP_BITS, np.float32)
+    app = zlib.crc32((screen.get("app") or "").casefold().encode())
+    doing = [screen.get("interaction") == name for name in INTERACTIONS]
+    return np.array([*doing, *(0.5 if app >> bit & 1 else -0.5 for bit in range(APP_BITS))], np.float32)
 
 
-def _shortened(text: str) -> str:
-    words = text.split()
-    return " ".join(words[:QUOTED_WORDS]) + ("..." if len(words) > QUOTED_WORDS else "")
+def _unit(vector: Vector) -> Vector:
+    return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from earmark_pipelines.derived import Derived
 from earmark_pipelines.directives import grants, safe_words, tidied
 from earmark_pipelines.language.small_talk import is_small_talk
-from earmark_pipelines.persona.mood_words import cue, family_of, named_in
+from earmark_pipelines.persona.mood_words import cue, family_of, named_in, own_words
 from earmark_pipelines.records import Turn
 from earmark_pipelines.redaction.vocabulary import fold
 from earmark_pipelines.words import content_words, sentences, terms
@@ -16,6 +16,7 @@ HALF_LIFE = timedelta(days=30)
 FADED = 0.1
 NEAR_TURNS = 4
 TOPIC_WORDS = 24
+TOLD_UNNAMED = ("sad",)  # raters agree with the rest less than four times in five, or there are too few to say
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -23,6 +24,7 @@ class Feeling(Derived):
     feeling: str
     about: str  # empty where the call does not say
     strength: float  # when it was said
+    told: str | None  # as a primer may put it: in the caller's own word, or by a name that is likely to be right
 
 
 def feelings_in(turns: Sequence[Turn]) -> list[Feeling]:
@@ -34,23 +36,29 @@ def feelings_in(turns: Sequence[Turn]) -> list[Feeling]:
         if turn.instruction and not any(named_in(_safe_words(turn))):
             continue
         about, sources = _topic(turns, at)
+        text, word = _worded(f"felt {turn.mood.feeling}", about), word_for_it(turn)
         feeling = Feeling(
             id=f"feeling:{turn.id}",
             kind="feeling",
-            text=_worded(turn.mood.feeling, about),
+            text=text,
             said_at=turn.said_at,
             turns=(turn, *sources),
             feeling=turn.mood.feeling,
             about=cue("link").sub("", about).strip(),
             strength=turn.mood.strength,
+            told=_worded(f"said '{word}'", about) if word else text if turn.mood.feeling in TOLD_UNNAMED else None,
         )
         if found and _same(found[-1], feeling):
             evidence = tuple({said.id: said for said in (*found[-1].turns, *feeling.turns)}.values())
-            strength = max(found[-1].strength, feeling.strength)
-            found[-1] = replace(found[-1], turns=evidence, said_at=turn.said_at, strength=strength)
+            strength, told = max(found[-1].strength, feeling.strength), found[-1].told or feeling.told
+            found[-1] = replace(found[-1], turns=evidence, said_at=turn.said_at, strength=strength, told=told)
         else:
             found.append(feeling)
     return found
+
+
+def word_for_it(turn: Turn) -> str | None:
+    return own_words(_safe_words(turn))
 
 
 def is_only_chat(turn: Turn) -> bool:
@@ -68,10 +76,10 @@ def _same(earlier: Feeling, later: Feeling) -> bool:
     return alike and set(terms(" ".join(_topic_words(later.about)))) <= set(terms(earlier.about))
 
 
-def _worded(feeling: str, about: str) -> str:
+def _worded(felt: str, about: str) -> str:
     if not about:
-        return f"felt {feeling}"
-    return f"felt {feeling} {about}" if cue("link").match(about) else f"felt {feeling} about this: {about}"
+        return felt
+    return f"{felt} {about}" if cue("link").match(about) else f"{felt} about this: {about}"
 
 
 def _topic(turns: Sequence[Turn], at: int) -> tuple[str, tuple[Turn, ...]]:

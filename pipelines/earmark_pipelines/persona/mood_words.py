@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 
 from earmark_pipelines.directives import phrases_in, word_file
 from earmark_pipelines.redaction.vocabulary import fold
@@ -14,6 +15,7 @@ _ME = re.compile(r"(?<=ed) (?:me|us)\b")
 _LOOK_BACK = 120  # characters in which a subject is looked for
 _NEAR_WORDS = 4
 _BY_DEGREE = 0.15
+_strength = attrgetter("strength")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,23 @@ def named_in(text: str) -> Iterator[Named]:
         degree = -1 if cue("weaker").search(near) else bool(cue("stronger").search(near))
         strength = min(1.0, round(_feelings()[feeling][1] + _BY_DEGREE * degree, 2))
         yield Named(feeling, strength, *found.span(), own and not cue("supposed").search(before), denied)
+
+
+def own_words(text: str) -> str | None:
+    """Those in which the speaker names their strongest feeling. `text` is tidied."""
+    felt = max((name for name in named_in(text) if name.own and not name.denied), key=_strength, default=None)
+    return text[felt.start : felt.end].lower() if felt else None
+
+
+def sounds_glad(text: str) -> bool:
+    """`text` is tidied."""
+    if families := {family_of(name.feeling) for name in named_in(text) if name.own and not name.denied}:
+        return families == {"happy"}
+    return says_it_eased(text)
+
+
+def says_it_eased(text: str) -> bool:
+    return bool(cue("eased").search(fold(text)) and not cue("not_eased").search(fold(text)))
 
 
 def _subject(before: str) -> tuple[str, str]:

@@ -53,7 +53,7 @@ def _pitch(contour: np.ndarray, frame_ms: int) -> Prosody:
     hz = contour["pitch_hz"].ravel().astype(float)
     voiced = np.flatnonzero(hz)
     if len(voiced) < FEWEST_VOICED_STEPS:
-        return dict.fromkeys(("pitch_median_hz", "pitch_std_hz", "final_pitch_slope"))
+        return dict.fromkeys(("pitch_median_hz", "pitch_std_hz", "pitch_movement", "final_pitch_slope"))
     median = float(np.median(hz[voiced]))
     semitones = 12 * np.log2(hz[voiced] / median)
     plausible = np.abs(semitones) < OCTAVE_ERROR_SEMITONES
@@ -63,7 +63,12 @@ def _pitch(contour: np.ndarray, frame_ms: int) -> Prosody:
     # Counted in voice and not by the clock, so that a stray step after a last consonant can't stand for the ending.
     final = slice(-FINAL_STRETCH_MS * contour["pitch_hz"].shape[1] // frame_ms, None)
     slope = _median_slope(at_ms[final] / 1000, semitones[final])
-    return {"pitch_median_hz": median, "pitch_std_hz": float(np.std(hz[voiced])), "final_pitch_slope": slope}
+    return {
+        "pitch_median_hz": median,
+        "pitch_std_hz": float(np.std(hz[voiced])),
+        "pitch_movement": float(np.median(np.abs(np.diff(semitones)) / np.diff(at_ms / 1000))),
+        "final_pitch_slope": slope,
+    }
 
 
 def _median_slope(x: np.ndarray, y: np.ndarray) -> float:
@@ -75,14 +80,21 @@ def _median_slope(x: np.ndarray, y: np.ndarray) -> float:
 def _energy(contour: np.ndarray) -> Prosody:
     spoken = contour[contour["speech"]]
     if not len(spoken):
-        return dict.fromkeys(("intensity_db", "intensity_std_db", "brightness_db"))
+        return dict.fromkeys(
+            ("intensity_db", "intensity_std_db", "vowel_std_db", "brightness_db", "tilt_db", "aperiodicity_db")
+        )
     voiced = spoken[(spoken["pitch_hz"] > 0).any(axis=1)]
     vowels = voiced if len(voiced) else spoken
+    stressed = vowels[vowels["level_db"] >= np.median(vowels["level_db"])]
+    breath = vowels["aperiodicity_db"][np.isfinite(vowels["aperiodicity_db"])]
     return {
         "intensity_db": float(np.percentile(spoken["level_db"], 95)),
         "intensity_std_db": float(np.std(np.maximum(spoken["level_db"], -70))),
-        # Unlike loudness, this survives a line's gain control.
+        "vowel_std_db": float(np.std(vowels["level_db"])),
+        # Unlike loudness, the rest survive a line's gain control.
         "brightness_db": float(10 * np.log10((vowels["high_power"].sum() + 1e-9) / (vowels["low_power"].sum() + 1e-9))),
+        "tilt_db": -float(stressed["timbre"][:, 0].mean()),
+        "aperiodicity_db": float(breath.mean()) if len(breath) else None,
     }
 
 

@@ -3,10 +3,12 @@
 import re
 from typing import NamedTuple
 
+from earmark_pipelines.directives import tidied
 from earmark_pipelines.persona.approval import asks, is_approval
+from earmark_pipelines.persona.mood_words import sounds_glad
 from earmark_pipelines.records import Stance
 
-__all__ = ["CAUTION", "ELSEWHERE", "Reading", "advice", "is_approval", "read_stance"]
+__all__ = ["CAUTION", "ELSEWHERE", "Reading", "advice", "is_approval", "is_notable", "read_stance"]
 
 Screen = dict[str, str | None]
 
@@ -45,6 +47,8 @@ def read_stance(
     }
     weights = {stance: sum(cues.values()) for stance, cues in evidence.items()}
     stance = max(weights, key=weights.__getitem__)
+    if weights[stance] >= ENOUGH and stance == "stressed" and sounds_glad(tidied(text)):
+        return Reading()  # delight is as loud and as high, and only the words tell it from stress
     if weights[stance] >= ENOUGH:
         return Reading(stance, tuple(evidence[stance]))
     if ELSEWHERE in evidence["distracted"]:
@@ -56,14 +60,17 @@ def read_stance(
 
 
 def advice(reading: Reading, approval: bool) -> str | None:
+    """It names the cues and never the stance, since no stance is known to be right four times in five."""
     stance, cues = reading
-    if stance is None:
+    if not (stance and is_notable(reading, approval)):
         return None
-    named = ", ".join(cues[:CUES_NAMED])
-    if approval:
-        sounded = f"This approval sounded {stance} ({named})"
-        return f"{sounded}: {CAUTION[stance]}." if stance in CAUTION else f"{sounded}."
-    return f"The caller sounds {stance} ({named})." if stance in NOTABLE and len(cues) >= NOTABLE[stance] else None
+    noticed = f"Noticed in this {'approval' if approval else 'turn'} ({', '.join(cues[:CUES_NAMED])})"
+    return f"{noticed}: {CAUTION[stance]}." if approval and stance in CAUTION else f"{noticed}."
+
+
+def is_notable(reading: Reading, approval: bool) -> bool:
+    stance, cues = reading
+    return bool(stance and (approval or (stance in NOTABLE and len(cues) >= NOTABLE[stance])))
 
 
 def _hesitation(text: str, voice: dict[str, float]) -> dict[str, float]:
@@ -96,7 +103,7 @@ def _distraction(text: str, voice: dict[str, float], screen: Screen, first_scree
 def _stress(voice: dict[str, float]) -> dict[str, float]:
     return _that_hold(
         ("higher pitch than usual", 1.0, voice.get("pitch", 0) > 2),
-        ("strained voice", 1.0, voice.get("brightness", 0) > 2),
+        ("sharper tone than usual", 1.0, voice.get("brightness", 0) > 2 and voice.get("effort", 2) > 1.5),
         ("louder than usual", 1.0, voice.get("loudness", 0) > 2),
     )
 

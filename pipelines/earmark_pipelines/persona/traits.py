@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 from uuid import NAMESPACE_OID, uuid5
 
 from earmark_pipelines.derived import Derived
-from earmark_pipelines.persona.feelings import is_only_chat
+from earmark_pipelines.persona.feelings import is_only_chat, word_for_it
 from earmark_pipelines.persona.mood_words import family_of
-from earmark_pipelines.records import Turn
+from earmark_pipelines.records import Stance, Turn
 
 FEWEST_CALLS = 3
+QUOTED_CALLS = 5
 DROPPED_UNDER = 0.45
 SILENT_CALL = 0.2  # a call that shows nothing either way counts this much against
 PER_LATER_CALL = 0.95  # a call's weight, for each call that came after it
@@ -35,6 +37,7 @@ class Trait(Derived):
     confidence: float
     calls: int  # that agree; `turns` has one turn of each
     against: tuple[Turn, ...]
+    told: str | None  # for a primer, which gets only what the caller said: no trait has been checked against people
 
 
 def traits(calls: Sequence[Sequence[Turn]]) -> list[Trait]:
@@ -94,4 +97,13 @@ def _trait(sign: str, history: list[Signs]) -> Trait | None:
         confidence=round(confidence, 3),
         calls=len(agreeing),
         against=tuple(against),
+        told=None if sign in get_args(Stance) else _observed(agreeing[-QUOTED_CALLS:], text),
     )
+
+
+def _observed(turns: Sequence[Turn], text: str) -> str | None:
+    words = [f"'{word}'" for turn in turns if (word := word_for_it(turn))]
+    if len(words) < FEWEST_CALLS:
+        return None
+    _, semicolon, advice = text.partition(";")
+    return f"said {' or '.join(dict.fromkeys(words))} in {len(words)} calls{semicolon}{advice}"

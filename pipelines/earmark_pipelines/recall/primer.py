@@ -54,8 +54,12 @@ def primer_for(
     advice: str | None = None,
     with_opening: bool = False,
     hits: Sequence[Hit] | None = None,
+    moment: Recollection | None = None,
 ) -> Primer:
-    """`hits` are those of `hits_for`, where they were reranked in between. Any erased since then is dropped."""
+    """`hits` are those of `hits_for`, where they were reranked in between. Any erased since then is dropped.
+
+    `moment` is from `like_moment`.
+    """
     routing, insights = Routing(memory, query), memory.insights(query.at, query.call_id)
     helping, chosen, others, misses = _search(
         memory, query, routing, hits_for(memory, query, limit) if hits is None else hits, limit
@@ -63,7 +67,8 @@ def primer_for(
     best = max((each.score for each in (*chosen, *others)), default=0.0)
     summaries = [stated(summary, best) for summary in overview(memory, query.text, query.at)]
     matters = asked_after(memory.matters(query.at), query, {turn.id for turn in helping}, query.at or now, best)
-    chosen = unique([*matters, *asides.what_worked(memory, insights, query, best), *summaries, *chosen])
+    worked = asides.what_worked(memory, insights, query, best, moment)
+    chosen = unique([*matters, *worked, *summaries, *chosen])
     misses |= {each.id: Miss("limit", place, limit) for place, each in enumerate(chosen[limit:], limit + 1)}
     chosen = chosen[:limit]
     ranked = sorted(unique([*chosen, *others])[:limit], key=lambda each: -each.score)

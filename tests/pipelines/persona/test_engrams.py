@@ -1,86 +1,70 @@
-"""The shipped engram weights, on sentences that they were not trained on."""
-
-from dataclasses import replace
-from datetime import UTC, datetime
+"""The shipped model of manner, and the engrams that are made with it."""
 
 import numpy as np
 import pytest
 
-from earmark_models.engram import OnnxEngrams
-from earmark_pipelines.persona.engrams import decoded, engram_of, note_on
-from earmark_pipelines.persona.stance import ELSEWHERE
-from earmark_pipelines.records import ENGRAM_DIMENSIONS, Turn
+from earmark_models.engram import VoiceManners
+from earmark_pipelines.intake.noise import Noise
+from earmark_pipelines.persona.engrams import MANNERS, engram_of, is_comparable, is_unsettled, manner_of
+from earmark_pipelines.records import ENGRAM_DIMENSIONS, Mood
 
-APPROVAL = "Yes, go ahead with the refund."
-STEADY = {"pace": 0.2, "rise": -0.1, "melody": 0.1, "pauses": -0.2}
-HESITANT = STEADY | {"pace": -2.2, "rise": 1.6, "fillers": 1.4}
-AWAY = {"screen": {"app": "Chat", "interaction": "viewing"}, "cues": (ELSEWHERE,)}
-MODEL = OnnxEngrams()
-
-
-def turn(text=APPROVAL, **fields):
-    said_at = datetime(2026, 3, 3, 10, tzinfo=UTC)
-    return Turn(id="t", call_id="c", turn_id="1", position=1, speaker="caller", text=text, said_at=said_at, **fields)
+USUAL = {"pitch": 0.2, "brightness": -0.1, "pace": 0.1}
+HEATED = {"pitch": 4, "brightness": 5, "effort": 4, "emphasis": 2}
+LOW = {"pitch": -1.5, "brightness": -2, "melody": -1.5, "pace": -1.5, "breath": 2}
+MODEL = VoiceManners()
 
 
 @pytest.fixture
 def engram(embedder):
-    return lambda turn: engram_of(turn, embedder.embed([turn.text])[0], MODEL)
+    def made(text, voice=None, screen=None, noise=None):
+        return engram_of(embedder.embed([text])[0], manner_of(None, voice, MODEL), screen, noise)
+
+    return made
 
 
-@pytest.mark.parametrize("signals", [{}, {"voice": STEADY}, {"voice": {}}, AWAY, {"voice": HESITANT, **AWAY}])
-def test_any_mix_of_signals_gives_a_unit_vector(engram, signals):
-    vector = engram(turn(**signals))
-    assert (vector.shape, vector.dtype) == ((ENGRAM_DIMENSIONS,), np.float32)
+@pytest.mark.parametrize(
+    ("mood", "voice", "manner", "unsettled"),
+    [
+        (None, None, "calm", False),
+        (None, USUAL, "calm", False),
+        (None, HEATED, "frustrated", True),
+        (None, LOW, "sad", True),
+        (Mood(feeling="thrilled"), HEATED, "happy", False),
+        (Mood(feeling="scared"), USUAL, "worried", True),
+        (Mood(feeling="embarrassed"), None, "sad", True),
+        (Mood("confused"), None, "confused", True),
+    ],
+)
+def test_words_and_voice_make_a_manner(mood, voice, manner, unsettled):
+    found = manner_of(mood, voice, MODEL)
+    assert (MANNERS[found.argmax()], is_unsettled(found)) == (manner, unsettled)
+
+
+def test_a_breathy_voice_is_heard_as_lower():
+    assert MODEL.chances(USUAL | {"breath": 3})["sad"] > 2 * MODEL.chances(USUAL)["sad"]
+
+
+@pytest.mark.parametrize(
+    "signals", [{}, {"voice": {}}, {"voice": HEATED, "screen": {"app": "Chat"}}, {"noise": Noise(50, 1e-5)}]
+)
+def test_any_mix_of_signals_gives_a_unit_vector_that_can_be_compared(engram, signals):
+    vector = engram("Where is my refund?", **signals)
+    assert (vector.shape, vector.dtype, is_comparable(vector)) == ((ENGRAM_DIMENSIONS,), np.float32, True)
     assert np.linalg.norm(vector) == pytest.approx(1, abs=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("said", "stance"),
-    [
-        (turn(voice=STEADY), "confident"),
-        (turn(voice=HESITANT), "hesitant"),
-        (turn(voice=STEADY | {"pace": 2, "melody": -3}, **AWAY), "distracted"),
-        (turn("The parcel never came.", voice=STEADY | {"pitch": 3.5, "brightness": 3, "loudness": 3}), "stressed"),
-        (turn("The parcel came on Monday.", voice=STEADY), None),
-        (turn(), None),
-        (turn("Um, I guess so, maybe?"), None),
-    ],
-)
-def test_an_engram_decodes_to_how_it_sounded(engram, said, stance):
-    assert decoded(engram(said), MODEL) == stance
+@pytest.mark.parametrize("width", [64, 768])
+def test_any_embedding_model_will_do(width):
+    assert engram_of(np.ones(width, np.float32), manner_of(None, None, MODEL), None).shape == (ENGRAM_DIMENSIONS,)
 
 
-def test_an_engram_keeps_both_the_subject_and_the_voice(engram):
-    stored = engram(turn(voice=HESITANT))
-    assert stored @ engram(turn("What about my refund?")) > stored @ engram(turn("Where is the dentist?")) + 0.1
-    other = "Okay, renew the policy."
-    assert stored @ engram(turn(other, voice=HESITANT)) > stored @ engram(turn(other, voice=STEADY)) + 0.05
+def test_an_engram_keeps_both_the_topic_and_the_manner(engram):
+    live = engram("My refund has not arrived.", HEATED)
+    alike = live @ engram("Where is the refund?", HEATED)
+    assert alike > live @ engram("My refund has not arrived.", USUAL) + 0.05
+    assert alike > live @ engram("Where is the dentist?", HEATED) + 0.1
 
 
-def test_a_screens_title_and_raw_prosody_stay_out(engram):
-    plain = turn(voice=STEADY, screen=AWAY["screen"])
-    fuller = replace(plain, screen=AWAY["screen"] | {"title": "Divorce papers"}, prosody={"pitch_median_hz": 210})
-    assert np.array_equal(engram(plain), engram(fuller))
-
-
-@pytest.mark.parametrize(
-    ("text", "question", "sounded", "note"),
-    [
-        ("Yes.", "Shall I send the transfer now?", "hesitant", "about the transfer on 3 March; confirm first"),
-        ("Okay, cancel it.", None, "distracted", 'saying "Okay, cancel it." on 3 March; come back to it later'),
-        ("Sure.", "Shall I move it to the savings account?", "confident", 'when asked "Shall I move it to the savings'),
-        ("My new card is still missing!", "What is the matter?", "stressed", "about their new card on 3 March"),
-    ],
-)
-def test_notes(text, question, sounded, note):
-    written = note_on(turn(text, question=question, sounded=sounded, voice=STEADY))
-    assert written.startswith(f"sounded {sounded} {note}") and "proceed" not in written
-
-
-def test_an_ordinary_turn_has_no_note():
-    assert note_on(turn(stance="confident", voice=STEADY)) is None
-
-
-def test_words_alone_have_no_note():
-    assert note_on(turn(sounded="confident")) is None
+def test_a_screens_title_stays_out(engram):
+    screen = {"app": "Chat", "interaction": "viewing"}
+    assert np.array_equal(engram("Yes.", USUAL, screen), engram("Yes.", USUAL, screen | {"title": "Divorce papers"}))

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from earmark_pipelines.persona.feelings import FADED, feelings_in, strength_at
+from earmark_pipelines.records import Mood
 from tests.pipelines.lessons.talk import call
 
 
@@ -43,3 +44,12 @@ def test_a_feeling_fades_and_a_strong_one_lasts_longer():
     later = mild.said_at + timedelta(days=60)
     assert strength_at(mild, later) < FADED < strength_at(strong, later)
     assert strength_at(strong, later + timedelta(days=60)) < FADED
+
+
+def test_a_primer_gets_the_callers_own_word_and_no_guess_that_is_often_wrong():
+    [named] = feelings("I'm fed up with this broadband.")
+    assert (named.feeling, named.told) == ("frustrated", "said 'fed up' with this broadband")
+    cross, low = (
+        feelings(("The parcel went back.", {"mood": Mood(None, name, 0.45)})) for name in ("frustrated", "sad")
+    )
+    assert (cross[0].told, low[0].told) == (None, "felt sad about this: The parcel went back")

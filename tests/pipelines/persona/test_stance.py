@@ -22,7 +22,7 @@ STEADY = {"pace": 0.0, "rise": 0.0, "melody": 0.0}
 THREE_WAYS = pytest.mark.parametrize(
     ("way", "screen", "stance", "words"),
     [
-        ("firm", BANK, "confident", ["This approval sounded confident (steady voice, no rise in pitch)."]),
+        ("firm", BANK, "confident", ["Noticed in this approval (steady voice, no rise in pitch)."]),
         ("hesitant", BANK, "hesitant", ["confirm first", "slower than usual, rising pitch, filled pause"]),
         ("rushed", CHAT, "distracted", ["come back to it later", "another app, flat pitch, faster than usual"]),
     ],
@@ -47,7 +47,7 @@ def test_one_approval_three_ways(way, screen, stance, words, rate, earlier):
     line = advice(reading, is_approval(APPROVAL, OFFER))
     assert reading.stance == stance
     assert all(phrase in line for phrase in words)
-    assert len(line.split()) <= 20 and "Secret" not in line
+    assert len(line.split()) <= 20 and "Secret" not in line and stance not in line
 
 
 @THREE_WAYS
@@ -55,7 +55,7 @@ def test_one_approval_three_ways_through_the_sidecar(sidecar, caller, way, scree
     with live_call(sidecar, caller=caller, audio=pcm_format(8000), transcripts="host") as call:
         call.send("screen", **BANK)
         call.send_audio(spoken("pharmacy", 8000))
-        assert "sound" not in call.say(EARLIER["pharmacy"])["text"]
+        assert "Noticed" not in call.say(EARLIER["pharmacy"])["text"]
         call.send("transcript", speaker="agent", text=OFFER, final=True)
         call.send("screen", **screen)
         call.send_audio(spoken(f"approval-{way}", 8000))
@@ -101,7 +101,20 @@ def test_a_turn_that_approves_nothing_gets_a_line_only_when_notable():
 
     assert line() is None
     assert line(pace=-2, rise=2) is None
-    assert line(pitch=3, loudness=3) == "The caller sounds stressed (higher pitch than usual, louder than usual)."
+    assert line(pitch=3, loudness=3) == "Noticed in this turn (higher pitch than usual, louder than usual)."
+
+
+@pytest.mark.parametrize(
+    ("text", "stance"),
+    [
+        ("I'm so excited about the new flat!", None),
+        ("That's wonderful, thank you!", None),
+        ("Thanks for nothing!", "stressed"),
+        ("Thank you, but I'm furious.", "stressed"),
+    ],
+)
+def test_loud_delight_is_not_stress(text, stance):
+    assert read_stance(text, STEADY | {"pitch": 3, "loudness": 3}, None, None).stance == stance
 
 
 @pytest.mark.parametrize(

@@ -43,3 +43,9 @@ def test_people_who_share_a_line_do_not_share_a_trait():
 def test_grumbling_about_the_weather_is_no_trait():
     grumbles = ["The traffic was terrible.", "Horrible out.", "Scary weather out there.", "Miserable day, isn't it."]
     assert after(*[grumbles] * 5) == []
+
+
+def test_a_primer_gets_only_what_was_said_in_those_calls():
+    [said] = after(["I'm nervous about the scan."], ["I'm worried about the rent."], ["I'm nervous about my exam."])
+    assert said.told == "said 'nervous' or 'worried' in 3 calls; reassure, and say what will happen next"
+    assert [trait.told for trait in (*after(*[[WORRIED]] * 3), *after(*[[HESITANT]] * 3))] == [None, None]

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from support.socket_call import live_call, said
 
 MARCH = datetime(2026, 3, 3, tzinfo=UTC)
@@ -74,7 +76,29 @@ def test_a_hesitant_approval_is_noted_on_the_next_call(sidecar, client, caller):
     approval = client.inspect(caller).episodes[-1]
     assert (approval.stance, approval.note) == (
         "hesitant",
-        "sounded hesitant about the transfer on 3 March; confirm first",
+        "answered about the transfer on 3 March (slower than usual, rising pitch, filled pause); confirm first",
     )
     with live_call(sidecar, caller=caller) as call:
         assert approval.note in call.ready["persona"]["words"][0]
+
+
+@pytest.mark.parametrize("taken_by", ["consent", "forgetting"])
+def test_a_like_moment_brings_what_helped_then(sidecar, client, caller, taken_by):
+    lines = ("I'm really worried about my knee operation.", "A: A nurse will ring you the night before.", "That helps.")
+    client.remember(caller, said(*lines), wait=True)
+
+    def told(text):
+        with live_call(sidecar, caller=caller) as call:
+            return any("A nurse will ring" in line for line in call.say(text)["persona"]["words"])
+
+    again = "I'm so nervous about the operation on my other knee."
+    assert [*map(told, ("When is my knee operation?", "I'm nervous about my tax return.", again))] == [
+        False,
+        False,
+        True,
+    ]
+    if taken_by == "consent":
+        client.consent(caller, engrams=False)
+    else:
+        client.forget(caller, memory_id=client.inspect(caller).episodes[0].id)
+    assert not told(again)

@@ -1,13 +1,22 @@
 """The primer for one live turn, from its words and how it sounded."""
 
 from datetime import datetime
+from functools import partial
 
-from earmark.engine.live.audio.sound import Sound
+from earmark.engine.live.audio.sound import Heard, Sound
+from earmark.store.index.embedded import IndexUnavailableError
 from earmark.store.ledger.callers import Caller
 from earmark.store.store import Store
+from earmark_models.engram import VoiceManners
+from earmark_pipelines.consent import Refused
+from earmark_pipelines.ports import Vector
+from earmark_pipelines.recall.like_moments import Delivery, like_moment
 from earmark_pipelines.recall.primer import Primer, primer_for
 from earmark_pipelines.recall.search.query import Query
 from earmark_pipelines.recall.working_set import WorkingSet
+
+NEAREST_MOMENTS = 24
+_VOICES = VoiceManners()
 
 
 def turn_primer(
@@ -21,5 +30,18 @@ def turn_primer(
     with_opening: bool,
     words: str,
 ) -> Primer:
-    advice = sound.heard(words, caller.refused, caller.id, memory.voices[sound.name]).advice if sound else None
-    return primer_for(memory, query, max_tokens=max_tokens, now=now, advice=advice, with_opening=with_opening)
+    heard = sound.heard(words, caller.refused, caller.id, memory.voices[sound.name]) if sound else Heard()
+    moment = None
+    if sound and Refused.ENGRAMS not in caller.refused:  # a draft has no sound, and does not know who is speaking
+        delivery = Delivery(sound.name, heard.voice, heard.screen)
+        moment = like_moment(memory, query, delivery, _VOICES, partial(_nearest, store, caller))
+    return primer_for(
+        memory, query, max_tokens=max_tokens, now=now, advice=heard.advice, with_opening=with_opening, moment=moment
+    )
+
+
+def _nearest(store: Store, caller: Caller, engram: Vector) -> list[str] | None:
+    try:
+        return store.nearest(caller, "persona", engram, NEAREST_MOMENTS, "engram")
+    except IndexUnavailableError:
+        return None
