@@ -59,6 +59,13 @@ def prosody_share(audio: Samples, texts: list[str]) -> float:
     return (time.process_time() - began) * 1000 / now_ms
 
 
+def lines(audio: Samples) -> dict[str, Samples]:
+    """Both have a faint hiss, as any real line has."""
+    hz, hiss = np.fft.rfftfreq(len(audio), 1 / RATE), np.random.default_rng(0).normal(0, 0.001, len(audio))
+    phone = np.fft.irfft(np.fft.rfft(audio) * ((hz > 300) & (hz < 3400)))
+    return {"wideband": (audio + hiss).astype(np.float32), "300 to 3,400 Hz": (phone + hiss).astype(np.float32)}
+
+
 def seconds_to_fuse(client: Client, caller: str, audio: Samples, texts: list[str]) -> float:
     pcm = (audio * 32767).astype("<i2").tobytes()
     with client.live(caller=caller, transcripts="host", audio={"encoding": "pcm_s16le", "sample_rate": RATE}) as call:
@@ -80,7 +87,8 @@ def main() -> None:
     sentences = cycle(f"{opening} the {thing}." for thing, opening in product(THINGS, OPENINGS))
     texts = list(islice(sentences, parser.parse_args().seconds // TURN_S))
     audio = np.pad(decode_audio(str(CLIP)), (0, TURN_S * RATE))[: TURN_S * RATE]
-    print(f"prosody: {prosody_share(audio, texts):.2%} of a core")
+    for line, heard in lines(audio).items():
+        print(f"prosody, {line}: {prosody_share(heard, texts):.2%} of a core")
     with TemporaryDirectory() as folder, serving(folder), Client(data_dir=f"{folder}/data") as client:
         first, *later = (seconds_to_fuse(client, f"caller-{run}", audio, texts) for run in range(1 + RUNS))
     print(f"fusing {len(texts)} exchanges: {statistics.median(later):.2f} s (slowest of {RUNS}: {max(later):.2f})")

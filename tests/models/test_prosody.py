@@ -40,6 +40,10 @@ def test_the_final_slope_is_in_semitones_a_second():
     assert prosody_of(vowel(1, 180), vowel(1, 180, 120))["final_pitch_slope"] == pytest.approx(-7, abs=0.5)
 
 
+def test_a_last_vowel_that_starts_high_and_falls_is_no_rise():
+    assert prosody_of(vowel(1, 110), np.zeros(RATE // 8), vowel(0.2, 150, 130))["final_pitch_slope"] < 0
+
+
 def test_pauses_within_the_turn_are_counted():
     gap = np.zeros(RATE // 2)
     prosody = prosody_of(gap, vowel(1, 120), gap, vowel(1, 120), gap, vowel(1, 120), gap, text="um, well, uh, yes")

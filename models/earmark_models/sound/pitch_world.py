@@ -35,9 +35,10 @@ def pyworld() -> ModuleType | None:
 
 def world_pitch(world: ModuleType, audio: Samples) -> np.ndarray:
     """Hz at the middle of each step, and 0 where there is no voice."""
-    # At a whole step apart, DIO takes a moving pitch for noise. StoneMask would double the cost for little.
-    hz, _ = world.dio(audio.astype(float), RATE, LOWEST_HZ, HIGHEST_HZ, frame_period=STEP_MS / 2, speed=THINNING)
-    return np.asarray(hz[1::2])
+    wave = audio.astype(float)
+    # At a whole step apart, DIO takes a moving pitch for noise.
+    hz, seconds = world.dio(wave, RATE, LOWEST_HZ, HIGHEST_HZ, frame_period=STEP_MS / 2, speed=THINNING)
+    return np.asarray(world.stonemask(wave, hz[1::2].copy(), seconds[1::2].copy(), RATE))
 
 
 def aperiodicity_db(world: ModuleType, audio: Samples, hz: np.ndarray, steps: np.ndarray) -> np.ndarray:

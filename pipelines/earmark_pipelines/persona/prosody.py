@@ -13,7 +13,7 @@ __all__ = ["FILLER", "Prosody", "against_usual", "describe"]
 
 SHORTEST_PAUSE_MS = 150
 FINAL_STRETCH_MS = 400
-FEWEST_VOICED_STEPS = 4
+FEWEST_VOICED_STEPS, VOWEL_STEPS = 4, 6
 OCTAVE_ERROR_SEMITONES = 11
 VOICE_RANGE_DB = 40  # what is periodic further below the turn's loudest is hum, or someone else
 DETECTOR_LAG_FRAMES = 4
@@ -63,6 +63,11 @@ def _pitch(contour: np.ndarray, frame_ms: int) -> Prosody:
     # Counted in voice and not by the clock, so that a stray step after a last consonant can't stand for the ending.
     final = slice(-FINAL_STRETCH_MS * contour["pitch_hz"].shape[1] // frame_ms, None)
     slope = _median_slope(at_ms[final] / 1000, semitones[final])
+    # A last vowel that starts high and falls is an accent, though it ends above the one before it.
+    vowels = np.split(np.arange(len(voiced)), np.flatnonzero(np.diff(voiced) > 2) + 1)
+    last = next((vowel[final] for vowel in reversed(vowels) if len(vowel) >= VOWEL_STEPS), None)
+    if slope > 0 and last is not None:
+        slope = min(slope, _median_slope(at_ms[last] / 1000, semitones[last]))
     return {
         "pitch_median_hz": median,
         "pitch_std_hz": float(np.std(hz[voiced])),
