@@ -1,6 +1,7 @@
 """Pitch, energy and timbre, worked out in blocks while the caller speaks."""
 
 from collections import deque
+from types import ModuleType
 
 import numpy as np
 
@@ -19,7 +20,7 @@ WORTH_WORLD = 0.7  # the share of a block's voiced steps that must have their fu
 SAME_FUNDAMENTAL = 0.03  # further from where it was seen, DIO has followed hum or slipped at the edge of a vowel
 APERIODICITY_EVERY = 6  # voiced frames, since D4C is dear
 _HZ = np.fft.rfftfreq(FRAME_SAMPLES, 1 / RATE)
-# Both bands lie within what a phone line carries, so a caller's baseline holds from one kind of line to another.
+# Both bands lie within what 8 kHz audio carries, so a caller's baseline holds from one sample rate to another.
 _LOW_BAND, _HIGH_BAND = (_HZ >= 80) & (_HZ < 500), (_HZ >= 500) & (_HZ < 3400)
 _WINDOW = np.hanning(FRAME_SAMPLES)
 TIMBRE_BANDS, TIMBRE_NUMBERS = 12, 5
@@ -55,44 +56,44 @@ class PitchTracker:
         self._audio.append(frame)
         self._waiting.append((end_ms, speech, level_db))
         if len(self._waiting) == BLOCK_FRAMES + MARGIN_FRAMES:
-            self._blocks.append(self._analyse()[:BLOCK_FRAMES])
+            self._blocks.append(self._analyse(self._world)[:BLOCK_FRAMES])
             del self._audio[:BLOCK_FRAMES], self._waiting[:BLOCK_FRAMES]
 
     def contour(self, after_ms: int, until_ms: int) -> np.ndarray:
         """The frames that end in that span. Whatever came before it is let go."""
         while self._blocks and self._blocks[0]["end_ms"][-1] <= after_ms:
             self._blocks.popleft()
-        rows = np.concatenate([*self._blocks, self._analyse()])
+        rows = np.concatenate([*self._blocks, self._analyse(None)])  # a reply waits for this, so WORLD is left out
         return rows[(rows["end_ms"] > after_ms) & (rows["end_ms"] <= until_ms)]
 
-    def _analyse(self) -> np.ndarray:
+    def _analyse(self, world: ModuleType | None) -> np.ndarray:
         rows = np.zeros(len(self._waiting), CONTOUR)
         rows["aperiodicity_db"] = np.nan
         if self._waiting:
             rows["end_ms"], rows["speech"], rows["level_db"] = zip(*self._waiting, strict=True)
         if _may_hold_a_voice(rows):
             power = np.abs(np.fft.rfft(np.stack(self._audio[MARGIN_FRAMES:]) * _WINDOW)) ** 2
-            self._track(rows, power)
+            self._track(rows, power, world)
             rows["low_power"], rows["high_power"] = power[:, _LOW_BAND].sum(1), power[:, _HIGH_BAND].sum(1)
             bands = power @ _BANDS
             floor = bands.max(axis=1, keepdims=True) / 3000 + 1e-10  # keeps the line's noise out of the shape
             rows["timbre"] = 10 * np.log10(bands + floor) @ _COSINES * np.sqrt(2) / TIMBRE_BANDS
         return rows
 
-    def _track(self, rows: np.ndarray, power: np.ndarray) -> None:
+    def _track(self, rows: np.ndarray, power: np.ndarray, world: ModuleType | None) -> None:
         """Only a tracker that needs no fundamental can say where to look for one, so Earmark's own goes first."""
         audio, margin = np.concatenate(self._audio), MARGIN_FRAMES * STEPS_PER_FRAME
         rows["pitch_hz"] = own = pitch_of(audio)[margin:].reshape(-1, STEPS_PER_FRAME)
         present = _has_fundamental(own, power)
-        if not self._world or present.sum() <= WORTH_WORLD * np.count_nonzero(own):
+        if not world or present.sum() <= WORTH_WORLD * np.count_nonzero(own):
             return
-        hz = world_pitch(self._world, audio)
+        hz = world_pitch(world, audio)
         found = hz[margin:].reshape(own.shape)
         taken = present & (np.abs(found - own) < SAME_FUNDAMENTAL * own)
         rows["pitch_hz"][taken] = found[taken]
         frames = np.flatnonzero(taken.all(axis=1))[APERIODICITY_EVERY // 2 :: APERIODICITY_EVERY]
         if len(frames):
-            rows["aperiodicity_db"][frames] = aperiodicity_db(self._world, audio, hz, margin + frames * STEPS_PER_FRAME)
+            rows["aperiodicity_db"][frames] = aperiodicity_db(world, audio, hz, margin + frames * STEPS_PER_FRAME)
 
 
 def _may_hold_a_voice(rows: np.ndarray) -> bool:
