@@ -19,15 +19,19 @@ MANNER_OF = {"neutral": "calm", "happiness": "happy", "anger": "frustrated", "sa
 # Not loudness, since Emo-DB's clips are levelled, nor pauses or the final rise, which go with what is being said.
 MEASURES = ("pitch", "brightness", "effort", "emphasis", "breath", "movement", "melody", "pace")
 ORDERS = 4  # of a speaker's turns, each of which gives other baselines
-MISSING, JITTER = 0.1, 0.5  # real turns differ more than one actor's takes, and a host may measure little
-CALM_WEIGHT = 2.0  # most of a call is calm
+MISSING = 0.1  # of measures, since a host may send few
+CALM_WEIGHT = 3.0  # most of a call is calm
 
 
 def examples(calls: Sequence[list[Recording]], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     heard = [each for recordings in calls for order in range(ORDERS) for each in as_heard(as_calls(recordings, order))]
     heard = [(said, voice) for said, _, voice in heard if "pitch" in voice]
     rows = np.array([[voice.get(name, 0.0) for name in MEASURES] for _, voice in heard])
-    rows = (rows + rng.normal(0, JITTER, rows.shape)) * (rng.random(rows.shape) > MISSING)
+    # A real call's turns differ far more than an actor's takes, so each take is moved as some real turn was.
+    acted = np.array([said.emotion is not None for said, _ in heard])
+    real = rows[~acted] - rows[~acted].mean(axis=0)
+    rows[acted] += rng.multivariate_normal(np.zeros(len(MEASURES)), np.cov(real.T), acted.sum())
+    rows *= rng.random(rows.shape) > MISSING
     return rows, np.array([MANNER_OF[said.emotion] for said, _ in heard])
 
 

@@ -17,7 +17,7 @@ TROUBLES = ("frustrated", "confused")
 SETTLED, AROUSED, RAISED = 0.4, 0.7, 1.3  # of arousal
 SETTLED_WORDS = 3  # a shorter turn says too little of the voice
 RESOLVED_WITHIN_TURNS = 12
-TROUBLE_WORDS = 18
+TROUBLE_WORDS = 12
 REMEDY_WORDS = 36
 
 
