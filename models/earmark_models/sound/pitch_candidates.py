@@ -110,4 +110,4 @@ def _window(width: int) -> np.ndarray:
 def _fading(width: int) -> np.ndarray:
     """What the window alone does to a correlation."""
     by_lag = np.abs(np.fft.rfft(_window(width), _SIZE)) @ (_COSINES * np.where(_BINS, 2, 1)[:, None])
-    return np.maximum(by_lag / by_lag[0], 0.4).astype(np.float32)
+    return np.asarray(np.maximum(by_lag / by_lag[0], 0.4), np.float32)
