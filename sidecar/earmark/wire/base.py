@@ -106,6 +106,10 @@ class Prosody(Answered):
     intensity_db: Measure = None
     intensity_std_db: Measure = None
     brightness_db: Measure = Field(default=None, description="Energy above 500 Hz over energy below.")
+    pitch_movement: Measure = Field(default=None, description="Semitones a second, up or down.")
+    vowel_std_db: Measure = None
+    tilt_db: Measure = Field(default=None, description="The spectrum's slope in the louder vowels. Effort raises it.")
+    aperiodicity_db: Measure = Field(default=None, description="Breath near 3 kHz. Null unless pyworld tracked it.")
     tempo: Measure = Field(default=None, description="Speed without the pauses. 1 is typical.")
     duration_ms: Count = None
     pause_count: Count = None

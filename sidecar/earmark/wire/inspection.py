@@ -23,7 +23,7 @@ class Episode(Memory):
     prosody: Prosody | None = None
     stance: str | None = None
     state: str | None = None
-    note: str | None = Field(default=None, description="What its engram decodes to, if that is worth saying.")
+    note: str | None = Field(default=None, description="How it was said, if that is worth saying.")
     views: list[str] = Field(default=[], description="The vectors that fusion has given it, beside that of its words.")
 
 
