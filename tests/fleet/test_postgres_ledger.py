@@ -95,9 +95,10 @@ def test_turns_on_postgres_wait_only_for_their_own_caller_and_a_forget_waits_for
             eventually(lambda: waiting() == 1)
             forget = threads.submit(b.erasure.forget, "default", "ada")
             eventually(lambda: waiting() == 2)
+            b.journal.append(other, words("other"), 0)
         same_caller.result()
         assert forget.result().records == 3
-    assert query(postgres_url, "SELECT count(*) FROM records") == [(2,)]
+    assert query(postgres_url, "SELECT count(*) FROM records") == [(3,)]
 
 
 def test_a_read_on_postgres_is_one_view(pair):

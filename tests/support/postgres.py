@@ -1,8 +1,11 @@
 """Empty databases on the PostgreSQL that `.ci/with-postgres` starts, and stores and sidecars that use them."""
 
 import os
+import shutil
+import socket
+import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -41,6 +44,38 @@ def new_database():
 def postgres_url():
     with new_database() as url:
         yield url
+
+
+@contextmanager
+def pooled(url, folder):
+    """Gives the URL of a PgBouncer in transaction mode, with fewer connections to that database than its clients."""
+    import psycopg
+
+    if not (program := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")):
+        pytest.skip("needs PgBouncer")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = urlsplit(url)
+    login = f"user={server.username}" + (f" password={server.password}" if server.password else "")
+    (settings := folder / "pgbouncer.ini").write_text(
+        f"[databases]\n{server.path[1:]} = host={server.hostname} port={server.port or 5432} {login}\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+        "pool_mode = transaction\ndefault_pool_size = 6\nserver_round_robin = 1\n"
+    )
+    through = server._replace(netloc=f"{server.username}@127.0.0.1:{port}").geturl()
+
+    def answers():
+        assert pooler.poll() is None, "PgBouncer did not start"
+        with suppress(psycopg.OperationalError):
+            return query(through, "SELECT 1")
+
+    as_owner = ["--user", "nobody"] if os.getuid() == 0 else []  # it refuses to run as root
+    with subprocess.Popen([program, "--quiet", *as_owner, settings]) as pooler:
+        try:
+            eventually(answers)
+            yield through
+        finally:
+            pooler.kill()
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -154,7 +154,7 @@ class Store:
             return False
         self.index.replace(ids, points)
         fed = outbox.c.sequence.in_([row.sequence for row in batch])  # a lower one may have been committed since
-        with self.database.write_within(None) as sql:
+        with self.database.write_for() as sql:
             if sql.execute(delete(outbox).where(fed)).rowcount < len(batch):
                 # Another sidecar fed these while this one stalled, so newer points may just have been overwritten.
                 sql.execute(insert(outbox), [{"record": record} for record in ids])
@@ -173,7 +173,8 @@ class Store:
         return points
 
     def _queue_rebuild(self) -> None:
-        with self.database.write() as sql:
-            self.fusion.requeue_other_models(sql)
+        with self.database.write_for() as sql:
+            if not self.database.shared:  # a fleet does this as its era begins
+                self.fusion.requeue_other_models(sql)
             fused = select(records.c.id).where(records.c.fused, records.c.kind == "turn")
-            sql.execute(insert(outbox).from_select(["record"], fused))
+            sql.execute(insert(outbox).from_select(["record"], fused.order_by(records.c.caller, records.c.generation)))

@@ -12,9 +12,10 @@ from earmark.store.calls.moves import log_move, move_calls
 from earmark.store.keys.vault import Vault
 from earmark.store.ledger.callers import Caller, Callers, new_id
 from earmark.store.ledger.database import Database
+from earmark.store.ledger.locks import Lock, call_and_owner
 from earmark.store.ledger.records import Records, drop_derived, revise_calls
 from earmark.store.ledger.schema import callers, calls, records
-from earmark.store.ledger.spellings import call_spelling, caller_spelling, spellings
+from earmark.store.ledger.spellings import call_spelling, caller_locks, caller_spelling, spellings
 from earmark.store.privacy import audit, tombstones
 from earmark.store.privacy.consent import refusals
 from earmark_pipelines.consent import Refused
@@ -79,18 +80,17 @@ class Journal:
 
     def open(self, tenant: str, name: str | None, call: Call, hold_s: float) -> OpenCall:
         """Starts or reopens a live call. With no name, its turns are held for `hold_s` after the last one."""
-        with self._database.write() as sql:
+        with self._database.write_for(*self._locks_to_open(tenant, name, call)) as sql:
             return self._open(sql, tenant, name, call, hold_s)
 
     def append(self, call: str, admission: Admission, hold_s: float) -> None:
-        audited = admission.erased or admission.reworded  # and the audit log's chain takes one writer
-        with self._database.write(live_call=call) if audited else self._database.write_within(call) as sql:
+        with self._database.write_within(call) as sql:
             self._append(sql, call, admission, hold_s)
         self._scrub_after(admission)
 
     def add_finished(self, tenant: str, name: str, call: Call, admission: Admission) -> str | None:
         """A whole call and the host's facts, in one transaction. None if there were no turns, and so no call."""
-        with self._database.write() as sql:
+        with self._database.write_for(*self._locks_to_open(tenant, name, call)) as sql:
             if any(Refused.MEMORY in refused for refused in refusals(sql, self._vault, tenant, name)):
                 return None
             if admission.audits and not admission.imported and all(a.refusal == "forgotten" for a in admission.audits):
@@ -105,13 +105,21 @@ class Journal:
 
     def move(self, call: str, name: str) -> str | None:
         """Gives the id of the caller who had it, unless it stays where it is."""
-        with self._database.write(live_call=call) as sql:
+
+        def receiver(sql: Connection) -> list[str]:
+            return caller_locks(self._vault, owner_of(sql, self._callers, call).tenant, name)
+
+        with self._database.write_within(call, receiver) as sql:
             return self._move(sql, call, name)
 
     @staticmethod
     def calls_of(sql: Connection, caller: Caller) -> list[Call]:
         rows = sql.execute(select(calls.c.id, calls.c.sealed).where(calls.c.caller == caller.id))
         return [CALL_CODEC.validate_json(caller.seal.open(row.sealed, row.id)) for row in rows]
+
+    def _locks_to_open(self, tenant: str, name: str | None, call: Call) -> list[Lock]:
+        named = [] if name is None else caller_locks(self._vault, tenant, name)
+        return [call_and_owner(self._vault.digest("call", tenant, call.call_id)), *named]
 
     def _find(self, sql: Connection, tenant: str, name: str | None, call_id: str, phone: str | None) -> OpenCall | None:
         row = sql.execute(select(calls).where(calls.c.digest == self._vault.digest("call", tenant, call_id))).first()

@@ -29,7 +29,8 @@ class Learning:
         """Someone who has not slept for that long. No other sidecar is given them until they are due again."""
         now = time.time()
         due = _KNOWN.where(callers.c.slept_at < now - every_s).order_by(callers.c.slept_at).limit(1)
-        with self._database.write() as sql:
+        due = due.with_for_update(key_share=True, skip_locked=True)
+        with self._database.write_for() as sql:
             claimed = update(callers).where(callers.c.id == due.scalar_subquery()).values(slept_at=now)
             found: str | None = sql.scalar(claimed.returning(callers.c.id))
             return found
@@ -37,7 +38,7 @@ class Learning:
     def shed_vectors(self, caller: Caller, retired: Collection[str]) -> None:
         """They are most of a turn's bytes, and nothing searches a retired one."""
         heavy = (records.c.caller == caller.id, records.c.id.in_(retired), records.c.model.is_not(None))
-        with self._database.write() as sql:
+        with self._database.write_for(caller.digest) as sql:
             sql.execute(insert(outbox).from_select(["record"], select(records.c.id).where(*heavy)))
             if sql.execute(
                 update(records).where(*heavy).values(model=None, sealed_vectors=None, sealed_views=None)
@@ -46,7 +47,7 @@ class Learning:
 
     def restore_vectors(self, caller: Caller, revived: Collection[str]) -> None:
         bare = (records.c.caller == caller.id, records.c.id.in_(revived), records.c.model.is_(None))
-        with self._database.write() as sql:
+        with self._database.write_for(caller.digest) as sql:
             revise_calls(
                 sql, set(sql.scalars(update(records).where(*bare).values(fused=False).returning(records.c.call)))
             )
@@ -56,7 +57,7 @@ class Learning:
             return _posterior(sql.scalar(_LEARNED, {"tenant": tenant}))
 
     def learn(self, tenant: str, revise: Callable[[Posterior], Posterior]) -> None:
-        with self._database.write() as sql:
+        with self._database.write_for(f"learned:{tenant}") as sql:
             learned = POSTERIOR_CODEC.dump_json(revise(_posterior(sql.scalar(_LEARNED, {"tenant": tenant}))))
             sql.execute(update(tenants).where(tenants.c.id == tenant).values(learned=learned))
 

@@ -68,8 +68,9 @@ class OpenCalls:
             return set(sql.scalars(select(calls.c.id).where(calls.c.caller == owner, calls.c.id.in_(others))))
 
     def expire(self) -> None:
-        with self._database.write_within(None) as sql:
-            sql.execute(delete(open_calls).where(open_calls.c.until < time.time()))
+        over = select(open_calls.c.digest).where(open_calls.c.until < time.time()).with_for_update(skip_locked=True)
+        with self._database.write_for() as sql:
+            sql.execute(delete(open_calls).where(open_calls.c.digest.in_(over)))
 
 
 def _check(sql: Connection, digest: str) -> str | None:

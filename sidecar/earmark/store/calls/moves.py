@@ -11,9 +11,11 @@ from earmark.store.feed.erasing import note_reason
 from earmark.store.keys.vault import Vault
 from earmark.store.ledger.callers import Caller, Callers
 from earmark.store.ledger.database import Database
+from earmark.store.ledger.locks import call_and_owner
 from earmark.store.ledger.records import SEALED_AT, Records, revise_calls
 from earmark.store.ledger.schema import callers, calls, records
 from earmark.store.ledger.sent_primers import erase_foreign_copies
+from earmark.store.ledger.spellings import caller_locks
 from earmark.store.privacy import audit, tombstones
 from earmark.store.privacy.consent import set_switches, switched_off, withdraw
 from earmark_pipelines.consent import Refused
@@ -35,8 +37,9 @@ class Moves:
 
     def move(self, tenant: str, call_id: str, name: str, *, by: str | None = None) -> Moved:
         """The call may be one that is held for want of an `identify`."""
-        with self._database.write() as sql:
-            call = sql.scalar(select(calls.c.id).where(calls.c.digest == self._vault.digest("call", tenant, call_id)))
+        digest = self._vault.digest("call", tenant, call_id)
+        with self._database.write_for(call_and_owner(digest), *caller_locks(self._vault, tenant, name)) as sql:
+            call = sql.scalar(select(calls.c.id).where(calls.c.digest == digest))
             if call is None or (old := self._callers.of_call(sql, call)) is None:
                 raise EarmarkError("not_found", "No stored call has that call_id.", 404)
             new = self._callers.ensure(sql, tenant, name)
@@ -52,7 +55,8 @@ class Moves:
 
     def merge(self, tenant: str, name: str, into: str, *, by: str | None = None) -> Moved:
         """A switch that either had turned off is off for both."""
-        with self._database.write() as sql:
+        both = caller_locks(self._vault, tenant, name) + caller_locks(self._vault, tenant, into)
+        with self._database.write_for(*both) as sql:
             old = self._callers.named(sql, tenant, name)
             own = switched_off(sql, tenant, self._vault.digest("caller", tenant, name))
             if old is None and not own:

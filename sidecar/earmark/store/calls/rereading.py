@@ -44,7 +44,7 @@ def keep(store: Store, call: StoredCall, reread: Sequence[Entry], cleaned: set[s
 
     `cleaned` are the ids of those that lost a secret.
     """
-    with store.database.write() as sql:
+    with store.database.write_for(call.caller.digest) as sql:
         caller = store.callers.of_call(sql, call.id)
         if caller is None or (caller.id, caller.generation) != (call.caller.id, call.caller.generation):
             return False
@@ -60,6 +60,6 @@ def keep(store: Store, call: StoredCall, reread: Sequence[Entry], cleaned: set[s
 
 
 def move_past(store: Store, version: str, call: str) -> None:
-    with store.database.write() as sql:
+    with store.database.write_for(CURSOR) as sql:
         sql.execute(delete(meta).where(meta.c.name == CURSOR))
         sql.execute(insert(meta).values(name=CURSOR, value=f"{version} {call}".encode()))

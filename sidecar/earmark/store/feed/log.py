@@ -66,7 +66,7 @@ class Page:
 
 
 class EventLog:
-    """Its writes lock the feed's row and not the ledger, so a fleet's turns do not wait for them."""
+    """Its upkeep locks only the feed's row. Starting, stopping and retelling concern every caller, and lock the ledger."""
 
     def __init__(self, database: Database, vault: Vault, all_callers: Callers, limits: Feed) -> None:
         self._database = database
@@ -108,7 +108,7 @@ class EventLog:
             return feed, int(sequence), self.page(sql, feed, int(sequence), limit)
 
     def note_reader(self, tenant: str, sequence: int) -> None:
-        with self._database.write_within(None) as sql:
+        with self._database.write_for() as sql:
             sql.execute(update(feeds).where(feeds.c.tenant == tenant).values(read_to=sequence, read_at=time.time()))
 
     def page(self, sql: Connection, feed: FeedState, after: int, limit: int, types: Collection[str] = ()) -> Page:
@@ -139,10 +139,10 @@ class EventLog:
 
     def drop_oldest(self, tenant: str) -> list[str]:
         """One batch. Gives the webhooks that it stopped, since they had not had all of it."""
-        with self._database.write_within(None) as sql:
+        with self._database.write_for() as sql:
             if (feed := state_of(sql, tenant, lock=True)) is None:
                 return []
-            floor = self._new_floor(sql, feed)
+            floor = _short_of_busy_events(sql, tenant, self._new_floor(sql, feed))
             sql.execute(delete(events).where(events.c.tenant == tenant, events.c.sequence <= floor))
             sql.execute(update(feeds).where(feeds.c.tenant == tenant).values(dropped_to=floor))
             behind = update(webhooks).where(
@@ -202,6 +202,13 @@ def after_restore(sql: Connection) -> None:
 def _retell(sql: Connection, which: ColumnElement[bool]) -> None:
     sql.execute(update(feeds).where(which).values(telling=feeds.c.telling + 1))
     sql.execute(update(callers).where(callers.c.tenant.in_(select(feeds.c.tenant).where(which))).values(look_at=0))
+
+
+def _short_of_busy_events(sql: Connection, tenant: str, floor: int) -> int:
+    """Locks the events up to that floor. To wait for one that an erasure has could be a deadlock."""
+    doomed = select(events.c.sequence).where(events.c.tenant == tenant, events.c.sequence <= floor)
+    locked = set(sql.scalars(doomed.with_for_update(skip_locked=True)))
+    return min((sequence - 1 for sequence in sql.scalars(doomed) if sequence not in locked), default=floor)
 
 
 def _taken_by_all(sql: Connection, feed: FeedState) -> int:

@@ -16,6 +16,7 @@ from earmark.store.feed.erasing import feed_seal, new_told_row
 from earmark.store.feed.log import DAY_S, HEAD_CODEC, FeedState, Head, place_of, state_of
 from earmark.store.keys.vault import Seal
 from earmark.store.ledger.callers import Caller, new_id
+from earmark.store.ledger.locks import take_free
 from earmark.store.ledger.schema import callers, calls, events, feeds, told
 from earmark.store.store import Store
 from earmark_pipelines.claims import Claim
@@ -133,19 +134,20 @@ class Telling:
         return feed, jobs
 
     def finish(self, seen: FeedState, done: Sequence[tuple[Job, News]], live_calls: Collection[str]) -> None:
-        """A caller who has changed since they were taken is left for the next look."""
-        with self._store.database.write_within(None) as sql:
+        """A caller who has changed since they were taken, or is being changed, is left for the next look."""
+        with self._store.database.write_for() as sql:
             feed = state_of(sql, seen.tenant, lock=True)
             if feed is None or (feed.era, feed.telling, feed.last) != (seen.era, seen.telling, seen.last):
                 return
             rows = self._of_the_gone(sql, feed)  # first, since a caller may be back under the same name
+            idle = take_free(sql, [job.caller.digest for job, _ in done])
             in_call = _in_call(sql, [job.caller.id for job, _ in done], live_calls)
             for job, news in done:
                 caller = job.caller
                 waits = caller.id in in_call or job.look.in_call or feed.held + len(rows) >= self._most_events
                 tells = not (waits or news.failure)
                 settled = {"key": caller.id, "seen": caller.generation, "next": 0 if waits else news.look_at}
-                if not sql.execute(_SETTLE, settled).rowcount:
+                if caller.digest not in idle or not sql.execute(_SETTLE, settled).rowcount:
                     continue
                 _refill(sql, job, news.refilled)
                 self._keep_told(

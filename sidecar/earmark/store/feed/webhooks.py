@@ -3,6 +3,8 @@
 import base64
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -79,8 +81,8 @@ class Webhooks:
         return webhook_id
 
     def rotate(self, tenant: str, webhook_id: str, *, by: str | None = None) -> None:
-        with self._database.write() as sql:
-            old = self.named(sql, tenant, webhook_id).endpoint
+        with self._changing(tenant, webhook_id) as (sql, webhook):
+            old = webhook.endpoint
             new = replace(old, secret=_new_secret(), old_secret=old.secret, old_until=time.time() + OLD_SECRET_S)
             sql.execute(
                 update(webhooks).where(webhooks.c.id == webhook_id), {"sealed": self._sealed(tenant, webhook_id, new)}
@@ -88,14 +90,13 @@ class Webhooks:
             audit.record(sql, self._vault, "webhook_rotated", tenant, webhook=webhook_id, by=by)
 
     def remove(self, tenant: str, webhook_id: str, *, by: str | None = None) -> None:
-        with self._database.write() as sql:
-            self.named(sql, tenant, webhook_id)
+        with self._changing(tenant, webhook_id) as (sql, _):
             sql.execute(delete(webhooks).where(webhooks.c.id == webhook_id))
             audit.record(sql, self._vault, "webhook_removed", tenant, webhook=webhook_id, by=by)
 
     def resume(self, tenant: str, webhook_id: str, *, skip: bool) -> None:
-        with self._database.write() as sql:
-            webhook, feed = self.named(sql, tenant, webhook_id), running(sql, tenant)
+        with self._changing(tenant, webhook_id) as (sql, webhook):
+            feed = running(sql, tenant)
             if skip and not webhook.failures:
                 raise EarmarkError("not_failing", "That webhook is failing on no event, so none was skipped.", 409)
             delivered = max(webhook.delivered, feed.dropped_to)
@@ -126,10 +127,18 @@ class Webhooks:
             return self._from_row(row)
         raise EarmarkError("not_found", "No webhook has that id. `earmark webhooks list` shows them.", 404)
 
+    @contextmanager
+    def _changing(self, tenant: str, webhook_id: str) -> Iterator[tuple[Connection, Webhook]]:
+        """Meanwhile no event is dropped, and no delivery is noted."""
+        with self._database.write_for() as sql:
+            state_of(sql, tenant, lock=True)
+            sql.execute(select(webhooks.c.id).where(webhooks.c.id == webhook_id).with_for_update())
+            yield sql, self.named(sql, tenant, webhook_id)
+
     def _note(self, webhook_id: str, unless_past: int, /, **values: Any) -> None:
         """An admin, or another sidecar, may have moved it on meanwhile."""
         unchanged = (webhooks.c.id == webhook_id, webhooks.c.delivered <= unless_past, ~webhooks.c.stopped)
-        with self._database.write_within(None) as sql:
+        with self._database.write_for() as sql:
             sql.execute(update(webhooks).where(*unchanged).values(values))
 
     def _sealed(self, tenant: str, webhook_id: str, endpoint: Endpoint) -> bytes:

@@ -51,8 +51,12 @@ class Membership:
         self._lease_s = lease_s
         self._id = new_id()
         self._held: set[str] = set()
-        with database.write() as sql:
-            self._agreed = _agree(sql, layout, on_new_era)
+        with database.read() as sql:
+            agreed = _agreed_on(sql, layout)
+        if agreed is None:
+            with database.write() as sql:
+                agreed = _agreed_on(sql, layout) or _begin_era(sql, layout, on_new_era)
+        self._agreed = agreed
         self.era = self._agreed.decode().partition(" ")[0]
         database.check_lease = self.check_lease
 
@@ -99,7 +103,7 @@ class Membership:
             return url
 
     def check_lease(self, sql: Connection, call: str) -> None:
-        """Run within a write. Whoever takes a call over opens it as the only writer, so sees all that passed this."""
+        """Run within a write. Whoever takes a call over opens it under its caller's lock, so sees all that passed."""
         row = sql.execute(_HOLDER, {"call": call}).first()
         if row and row.digest in self._held and row.holder != self._id:
             raise EarmarkError("call_moved", "This sidecar no longer has the call. Reopen it.", 503)
@@ -120,7 +124,7 @@ class Membership:
             sql.execute(delete(notices).where(notices.c.id.in_(ids)))
 
     def _join(self, url: str) -> None:
-        with self._database.write() as sql:
+        with self._database.write_for() as sql:
             if sql.scalar(_LAYOUT) != self._agreed:
                 raise _mismatch()
             sql.execute(insert(sidecars).values(id=self._id, url=url, alive_until=NOW + self._lease_s))
@@ -134,10 +138,12 @@ def _bury(sql: Connection) -> int:
     return sql.execute(delete(sidecars).where(sidecars.c.alive_until < NOW)).rowcount
 
 
-def _agree(sql: Connection, layout: str, on_new_era: Callable[[Connection], None]) -> bytes:
+def _agreed_on(sql: Connection, layout: str) -> bytes | None:
     agreed: bytes | None = sql.scalar(_LAYOUT)
-    if agreed and agreed.decode().partition(" ")[2] == layout:
-        return agreed
+    return agreed if agreed and agreed.decode().partition(" ")[2] == layout else None
+
+
+def _begin_era(sql: Connection, layout: str, on_new_era: Callable[[Connection], None]) -> bytes:
     _bury(sql)
     if sql.scalar(select(func.count()).select_from(sidecars)):
         raise _mismatch()

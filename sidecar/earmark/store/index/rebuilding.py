@@ -32,7 +32,7 @@ def strays(store: Store, collection: Collection, start: str | None) -> tuple[set
 
 def queue_everything(store: Store, unwanted: Sequence[str]) -> int:
     """For an index on a server, which is rewritten in place. Gives the number of records."""
-    with store.database.write() as sql:
+    with store.database.write_for() as sql:
         if unwanted:
             sql.execute(insert(outbox), [{"record": point} for point in unwanted])
         counted = insert(outbox).from_select(["record"], _INDEXED).execution_options(preserve_rowcount=True)

@@ -41,7 +41,7 @@ class StalePoints:
     def _settle(self, stale: Sequence[Row[Any]]) -> None:
         these = outbox.c.sequence.in_([row.sequence for row in stale])
         in_ledger = select(records.c.id).where(records.c.id == outbox.c.record).exists()
-        with self._database.write_within(None) as sql:
+        with self._database.write_for() as sql:
             queued = set(sql.scalars(select(outbox.c.sequence).where(these)))
             # Another sidecar fed these while this one stalled, so their new points may just have been deleted.
             if fed := [{"record": row.record} for row in stale if row.sequence not in queued]:

@@ -49,7 +49,7 @@ class ApiKeys:
         return self._put(replacing or secrets.token_hex(6), tenant, scope, key, by), key
 
     def revoke(self, key_id: str, by: str | None = None) -> None:
-        with self._database.write() as sql:
+        with self._database.write_for(api_keys.name) as sql:
             if tenant := sql.scalar(delete(api_keys).where(api_keys.c.id == key_id).returning(api_keys.c.tenant)):
                 audit.record(sql, self._vault, "key_revoked", tenant, key=key_id, by=by)
         self.reload()
@@ -66,7 +66,7 @@ class ApiKeys:
 
     def _put(self, key_id: str, tenant: str, scope: str, key: str, by: str | None) -> Access:
         access = Access(key_id, tenant, scope, time.time())
-        with self._database.write() as sql:
+        with self._database.write_for(api_keys.name) as sql:
             if sql.scalar(select(tenants.c.id).where(tenants.c.id == tenant)) is None:
                 sql.execute(insert(tenants).values(id=tenant, created_at=access.created_at))
             existed = sql.execute(delete(api_keys).where(api_keys.c.id == key_id)).rowcount

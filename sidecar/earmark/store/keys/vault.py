@@ -41,7 +41,7 @@ class Seal:
 class Vault:
     def __init__(self, database: Database, master_keys: str) -> None:
         """While a rotation is unfinished there are two master keys, a line each, and either may be the one in force."""
-        with database.write() as sql:
+        with database.write_for(DIGEST_KEY) as sql:
             wrapped = sql.scalar(select(meta.c.value).where(meta.c.name == DIGEST_KEY))
             for master_key in master_keys.split():
                 with suppress(InvalidTag, ValueError):

@@ -8,18 +8,16 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from earmark.errors import EarmarkError
 from earmark.settings import Fleet
+from earmark.store.ledger.locks import Lock, owner_of_row, take
 from earmark.store.ledger.postgres import Postgres
-from earmark.store.ledger.schema import callers, calls
 from earmark.store.ledger.sqlite import Sqlite
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-_OWNER = select(calls.c.caller).where(calls.c.id == bindparam("call")).scalar_subquery()
-_LOCK_OWNER = select(callers.c.id).where(callers.c.id == _OWNER).with_for_update(key_share=True)  # FOR NO KEY UPDATE
 
 
 class Database:
@@ -50,24 +48,27 @@ class Database:
         """One consistent view of the ledger."""
         return self._transaction(*self._backend.READ)
 
-    @contextmanager
-    def write(self, live_call: str | None = None) -> Iterator[Connection]:
-        """The only writer. A write for a `live_call` is refused if this sidecar has lost that call to another."""
-        with self._transaction(*self._backend.WRITE) as sql:
-            if live_call and self.check_lease:
-                self.check_lease(sql, live_call)
-            yield sql
+    def write(self) -> AbstractContextManager[Connection]:
+        """The only writer. It pauses a whole fleet, so it is for what concerns all the callers of a tenant, or more."""
+        return self._transaction(*self._backend.WRITE)
 
     @contextmanager
-    def write_within(self, call: str | None) -> Iterator[Connection]:
-        """The only writer of that call's caller, for what changes nobody else's rows. With no call, nobody's at all.
+    def write_for(self, *locks: Lock) -> Iterator[Connection]:
+        """The only writer of what these locks cover. On PostgreSQL these run side by side, but never beside a `write`.
 
-        On PostgreSQL these run side by side, and never beside a `write`.
+        With no lock, it may change only rows that are nobody's.
         """
-        with self._transaction(*self._backend.WRITE_WITHIN) as sql:
-            if call and self.shared:
-                sql.execute(_LOCK_OWNER, {"call": call})
-            if call and self.check_lease:
+        while True:
+            with self._transaction(*self._backend.WRITE_WITHIN) as sql:
+                if take(sql, locks):
+                    yield sql
+                    return
+
+    @contextmanager
+    def write_within(self, call: str, *others: Lock) -> Iterator[Connection]:
+        """The only writer of that call's caller. It is refused if this sidecar has lost the call to another."""
+        with self.write_for(owner_of_row(call), *others) as sql:
+            if self.check_lease:
                 self.check_lease(sql, call)
             yield sql
 

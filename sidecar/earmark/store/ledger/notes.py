@@ -21,7 +21,7 @@ class Notes:
 
     def write(self, seen: Caller, notes: Sequence[Note], removed: Collection[str] = ()) -> bool:
         """A note takes the place of any with its id. False, with nothing written, if records went after `seen`."""
-        with self._database.write() as sql:
+        with self._database.write_for(seen.digest) as sql:
             caller = self._callers.with_id(sql, seen.id)
             if caller is None or caller.erased_generation > seen.generation:
                 return False
@@ -31,7 +31,7 @@ class Notes:
 
     def revise(self, seen: Caller, old: Note, new: Note) -> bool:
         """False, with nothing written, if records went after `seen` or the note is no longer `old`."""
-        with self._database.write() as sql:
+        with self._database.write_for(seen.digest) as sql:
             caller = self._callers.with_id(sql, seen.id)
             if caller is None or caller.erased_generation > seen.generation or old not in read_notes(sql, caller):
                 return False

@@ -1,6 +1,5 @@
 """The ledger in PostgreSQL, shared by a fleet."""
 
-from functools import partial
 from typing import Any
 
 from sqlalchemy import create_engine
@@ -32,9 +31,9 @@ def _writing(lock: str) -> tuple[str]:
 
 
 class Postgres:
-    """A writer has the whole ledger to itself, as in SQLite, so it may read and then write.
+    """A ledger-wide write has one lock to itself. All others share it, and keep each other out by named locks.
 
-    Writes that stay within one caller share that lock, and keep each other out by the caller's row.
+    Nothing outlasts its transaction, so a pooler may give each transaction to another connection.
     """
 
     READ = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",)
@@ -52,7 +51,14 @@ class Postgres:
         except psycopg.Error:  # its message can quote the password
             message = "fleet.postgres_url is not of the form postgresql://USER:PASSWORD@HOST/DATABASE."
             raise EarmarkError("bad_settings", message) from None
-        connect = partial(psycopg.connect, autocommit=True, **options)
+
+        def connect() -> psycopg.Connection:
+            connection = psycopg.connect(autocommit=True, **options)
+            # A pooler greets with a process id of its own, and would lose a prepared statement between transactions.
+            if connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,):
+                connection.prepare_threshold = None
+            return connection
+
         self.engine = create_engine(
             "postgresql+psycopg://", creator=connect, pool_size=10, pool_pre_ping=True, hide_parameters=True
         )

@@ -9,12 +9,12 @@ PREFIX = "scratch:"  # of rows of `meta`. The names are random, so they need no 
 
 
 def note(database: Database, tenant: str, name: str) -> None:
-    with database.write() as sql:
+    with database.write_for() as sql:
         sql.execute(insert(meta).values(name=PREFIX + name, value=tenant.encode()))
 
 
 def drop(database: Database, name: str) -> None:
-    with database.write() as sql:
+    with database.write_for() as sql:
         sql.execute(delete(meta).where(meta.c.name == PREFIX + name))
 
 

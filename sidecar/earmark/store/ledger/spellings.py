@@ -36,6 +36,11 @@ def caller_digest(sql: Connection, vault: Vault, tenant: str, name: str) -> str:
     return vault.digest("caller", tenant, caller_spelling(sql, vault, tenant, name))
 
 
+def caller_locks(vault: Vault, tenant: str, name: str) -> list[str]:
+    """Of whomever that name leads to, or would. All spellings of one id have the plain one's lock in common."""
+    return [vault.digest("caller", tenant, spelling) for spelling in spellings(name)]
+
+
 def call_spelling(sql: Connection, vault: Vault, tenant: str, call_id: str) -> str:
     return _as_stored(sql, vault, ("call", tenant), (calls, open_calls), call_id)
 

@@ -12,7 +12,7 @@ from earmark.store.ledger.database import Database
 from earmark.store.ledger.records import Records, erase_calls, revise_calls
 from earmark.store.ledger.schema import callers, consents, records, tenants
 from earmark.store.ledger.sent_primers import erase_refused_copies
-from earmark.store.ledger.spellings import caller_digest
+from earmark.store.ledger.spellings import caller_digest, caller_locks
 from earmark.store.privacy import audit
 from earmark_pipelines.consent import Refused
 
@@ -31,7 +31,8 @@ class Consent:
 
     def switch(self, tenant: str, name: str | None, on: Refused, off: Refused, *, by: str | None = None) -> None:
         """For one caller, known or not, or with no name for the whole tenant."""
-        with self._database.write() as sql:
+        locks = [] if name is None else caller_locks(self._vault, tenant, name)
+        with self._database.write_for(*locks) if locks else self._database.write() as sql:
             digest = None if name is None else caller_digest(sql, self._vault, tenant, name)
             before = switched_off(sql, tenant, digest)
             if (refused := (before | off) & ~on) != before:
@@ -40,17 +41,19 @@ class Consent:
 
     def sweep(self, live_calls: Collection[str]) -> Caller | None:
         """Deletes what one caller's withdrawal covers, and says whose it was. None when nobody is left."""
-        waiting = select(callers.c.id).where(callers.c.withdrawn > 0).limit(2)
-        with self._database.read() as sql:
-            if sql.scalar(waiting) is None:
-                return None
-        with self._database.write() as sql:
-            ids = list(sql.scalars(waiting))
-            if caller := self._callers.with_id(sql, ids[0]) if ids else None:
+        waiting = select(callers.c.id, callers.c.digest).where(callers.c.withdrawn > 0).limit(2)
+        while True:
+            with self._database.read() as sql:
+                if not (rows := sql.execute(waiting).all()):
+                    return None
+            with self._database.write_for(rows[0].digest) as sql:
+                unswept = sql.scalar(waiting.where(callers.c.id == rows[0].id))  # another sidecar may have been first
+                if (caller := self._callers.with_id(sql, unswept) if unswept else None) is None:
+                    continue
                 self._delete_refused(sql, caller, live_calls)
-        if len(ids) == 1:
-            self._database.scrub()
-        return caller
+            if len(rows) == 1:
+                self._database.scrub()
+            return caller
 
     def _delete_refused(self, sql: Connection, caller: Caller, live_calls: Collection[str]) -> None:
         sql.execute(update(callers).where(callers.c.id == caller.id).values(withdrawn=0))

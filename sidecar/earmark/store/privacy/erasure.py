@@ -13,11 +13,15 @@ from earmark.store.feed.erasing import keep_name, note_reason
 from earmark.store.keys.vault import Vault
 from earmark.store.ledger.callers import Caller, Callers
 from earmark.store.ledger.database import Database
+from earmark.store.ledger.locks import owner_of_row, take_free
 from earmark.store.ledger.records import Records, erase_calls
 from earmark.store.ledger.schema import MEMORY_KINDS, callers, calls, open_calls, outbox, records, tenants
+from earmark.store.ledger.spellings import caller_locks
 from earmark.store.privacy import audit, tombstones
 from earmark.store.privacy.rewriting import drop_questions, make_cuts, mark_revived, replace_imported
 from earmark_pipelines.forgetting.plan import Plan
+
+EXPIRED_AT_ONCE = 100  # PostgreSQL has room for only so many locks
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +50,9 @@ class Erasure:
     ) -> Erased:
         """The given memories, else the given call, else the whole caller. `by` is the id of the key that asked.
 
-        `planned` is asked once nobody else can write. Its records are added to `memories`.
+        `planned` is asked once nobody else can write to the caller. Its records are added to `memories`.
         """
-        with self._database.write() as sql:
+        with self._database.write_for(*caller_locks(self._vault, tenant, name)) as sql:
             caller = self._callers.named(sql, tenant, name)
             if caller is None:
                 return Erased()
@@ -94,7 +98,7 @@ class Erasure:
         return Erased(len(whole), ended, count), whole
 
     def discard(self, call: str) -> None:
-        with self._database.write() as sql:
+        with self._database.write_for(owner_of_row(call)) as sql:
             if (caller := self._callers.of_call(sql, call)) is None:
                 return
             ended, gone = erase_calls(sql, caller, calls.c.id == call)
@@ -104,7 +108,7 @@ class Erasure:
 
     def expire(self, seen: Caller, record_ids: list[str], live_calls: list[str]) -> int:
         """Retention: deletes these records, then any call that they leave empty. Nothing goes if the caller changed."""
-        with self._database.write() as sql:
+        with self._database.write_for(seen.digest) as sql:
             caller = self._callers.with_id(sql, seen.id)
             if caller is None or caller.generation != seen.generation:
                 return 0
@@ -123,16 +127,19 @@ class Erasure:
         expired = [callers.c.held_until < time.time(), callers.c.id.not_in(in_use)]
         if tenant:
             expired.append(callers.c.tenant == tenant)
-        with self._database.read() as sql:  # this runs after every call, and a fleet's write pauses all turns
-            if sql.scalar(select(callers.c.id).where(*expired).limit(1)) is None:
-                return 0
-        with self._database.write() as sql:
-            rows = sql.execute(delete(callers).where(*expired).returning(callers.c.id, callers.c.tenant)).all()
-            for row in rows:
-                audit.record(sql, self._vault, "retention", row.tenant, callers=[row.id])
-        if rows:
+        with self._database.read() as sql:
+            digests = sql.scalars(select(callers.c.digest).where(*expired)).all()
+        count = 0
+        for at in range(0, len(digests), EXPIRED_AT_ONCE):
+            with self._database.write_for() as sql:
+                idle = callers.c.digest.in_(take_free(sql, digests[at : at + EXPIRED_AT_ONCE]))
+                gone = delete(callers).where(idle, *expired).returning(callers.c.id, callers.c.tenant)
+                for row in sql.execute(gone).all():
+                    audit.record(sql, self._vault, "retention", row.tenant, callers=[row.id])
+                    count += 1
+        if count:
             self._database.scrub()
-        return len(rows)
+        return count
 
     def _log(self, sql: Connection, action: audit.Action, whose: Caller, **details: Unpack[audit.Details]) -> None:
         if any(details.get(erased) for erased in ("callers", "calls", "records", "cuts")):
