@@ -34,7 +34,7 @@ def found(store, name):
     return len(store.nearest(store.caller_named("default", name), "factual", Y, 1000))
 
 
-def finish(store, after=""):
+def finish(store, after=None):
     while ids := fill_draft(store, store.index, after):
         after = ids[-1]
     store.index.finish_rebuild()
@@ -73,7 +73,7 @@ def test_a_vector_that_is_overwritten_owes_a_scrub_and_one_written_again_does_no
 
 def test_writes_during_a_rebuild_are_in_the_new_build_and_an_erasure_owes_another(store, in_index_files):
     store.index.begin_rebuild()
-    after = fill_draft(store, store.index, fill_draft(store, store.index, "")[-1])[-1]
+    after = fill_draft(store, store.index, fill_draft(store, store.index, None)[-1])[-1]
     fuse(store, store.fusion.take(add_call(store, "cy", *"abcdefgh")))
     forget_ada(store)
     assert found(store, "cy") == 8
@@ -88,7 +88,7 @@ def test_writes_during_a_rebuild_are_in_the_new_build_and_an_erasure_owes_anothe
 def test_a_crash_in_a_rebuild_loses_neither_a_vector_nor_the_scrub(store, in_index_files, tmp_path, swapped):
     forget_ada(store)
     store.index.begin_rebuild()
-    after = fill_draft(store, store.index, "")[-1]
+    after = fill_draft(store, store.index, None)[-1]
     if swapped:
         fill_draft(store, store.index, after)
         store.index.finish_rebuild()

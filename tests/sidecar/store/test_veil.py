@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from itertools import product
-from uuid import UUID
 
 import numpy as np
 import pytest
@@ -36,9 +35,9 @@ def known(embedder):
 
 
 def in_the_files(index, ids):
-    shard = qdrant.EdgeShard.load(str(builds_in(index)[-1] / "factual"))
+    shard = qdrant.EdgeShard.load(str(builds_in(index)[-1] / "factual/0"))
     with closing(shard):
-        found = {UUID(str(point.id)).hex: point.vector[TEXT] for point in shard.retrieve(ids, False, True)}
+        found = {point.payload["id"]: point.vector[TEXT] for point in shard.retrieve(list(range(1000)), True, True)}
     return np.float32([found[each] for each in ids])
 
 

@@ -35,16 +35,16 @@ class Scrubber:
 
     async def rebuild(self, index: EdgeIndex) -> int:
         """Gives the number of records. Live turns are written between its batches, and get half the time at least."""
-        write, count, after = self._threads.write, 0, ""
+        write, count, after = self._threads.write, 0, None
         async with self._one_at_a_time:
             try:
                 await write(index.begin_rebuild)
                 while True:
                     await self._yield_to_calls()
                     began = time.monotonic()
-                    if not (ids := await write(fill_draft, self._store, index, after)):
+                    if not (copied := await write(fill_draft, self._store, index, after)):
                         break
-                    count, after = count + len(ids), ids[-1]
+                    count, after = count + len(copied), copied[-1]
                     await asyncio.sleep(time.monotonic() - began)
                 await write(index.finish_rebuild)
             finally:

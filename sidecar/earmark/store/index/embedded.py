@@ -72,7 +72,7 @@ class EdgeIndex:
     def search(
         self, collection: Collection, tenant: str, caller: str, query: Vector, limit: int, view: View | None = None
     ) -> list[str]:
-        if self._behind:
+        if self._behind or not self._has_room():  # opening a shard writes to it
             raise IndexUnavailableError(NO_ROOM)
         with self._swapping, self._using(self._current) as build:
             return build.search(collection, tenant, caller, query, limit, view)
@@ -84,7 +84,7 @@ class EdgeIndex:
             if self._behind:
                 raise IndexUnavailableError(NO_ROOM)
             with self._using(self._current) as build:
-                build.replace(ids, points)
+                build.replace(ids, points, self._dimensions)
         if self._draft:
             with suppress(IndexUnavailableError):  # the rebuild finds out, and starts again
                 self.fill(ids, points)
@@ -104,7 +104,7 @@ class EdgeIndex:
     def fill(self, ids: Sequence[str], points: Sequence[Point]) -> None:
         with self._using(self._draft) as draft:
             self._check_room()
-            draft.replace(ids, points)
+            draft.replace(ids, points, self._dimensions)
 
     def finish_rebuild(self) -> None:
         with self._using(self._draft) as draft:

@@ -22,6 +22,10 @@ class Point:
     vectors: Vector | None  # of what was said: the whole, then its parts
     views: dict[View, Vector] = field(default_factory=dict)
 
+    @property
+    def vector_names(self) -> list[str]:
+        return [*([] if self.vectors is None else [TEXT]), *self.views]
+
     def named_vectors(self) -> dict[str, Any]:
         said = {} if self.vectors is None else {TEXT: self.vectors.tolist()}
         return said | {view: vector.tolist() for view, vector in self.views.items()}

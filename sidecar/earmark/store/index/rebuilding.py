@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, tuple_
 
 from earmark.store.index.embedded import EdgeIndex
 from earmark.store.ledger.schema import outbox, records
@@ -11,16 +11,23 @@ from earmark.store.store import Store
 from earmark_pipelines.records import Collection
 
 BATCH = 32  # embedded Qdrant holds the GIL while it writes
+Cursor = tuple[str, int, str]  # a record's caller, generation and id
 _INDEXED = select(records.c.id).where(records.c.fused, records.c.model.is_not(None))
 
 
-def fill_draft(store: Store, index: EdgeIndex, after: str) -> list[str]:
-    """Copies the records that follow that id, and gives theirs. On the writer's thread, so no erasure comes between."""
+def fill_draft(store: Store, index: EdgeIndex, after: Cursor | None) -> list[Cursor]:
+    """Copies the records that follow that one. On the writer's thread, so no erasure comes between.
+
+    They go caller by caller, which fills one shard at a time. A record's generation only rises, so none is passed over.
+    """
+    order = records.c.caller, records.c.generation, records.c.id
+    following = _INDEXED.where(tuple_(*order) > after) if after else _INDEXED
     with store.database.read() as sql:
-        ids = list(sql.scalars(_INDEXED.where(records.c.id > after).order_by(records.c.id).limit(BATCH)))
+        batch = sql.execute(following.with_only_columns(*order).order_by(*order).limit(BATCH)).all()
+        ids = [row.id for row in batch]
         points = store.points(sql, ids)
     index.fill(ids, points)
-    return ids
+    return [(row.caller, row.generation, row.id) for row in batch]
 
 
 def strays(store: Store, collection: Collection, start: str | None) -> tuple[set[str], str | None]:
