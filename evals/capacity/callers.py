@@ -1,10 +1,10 @@
 """Recall, memory and start-up with 1,000 callers and with 10,000, each with 100 memories.
 
-One caller's call is taken in and fused by a real sidecar. Those who are asked, spread evenly among the rest, are copies
-of it under their own ids and keys, written straight to the ledger and the index. The rest are only in the index. They
-have the vectors of what was said, which is all that these questions search; --views adds the four others. Then a process
-with only the index searches caller after caller. It exits 1 if a sidecar takes over 1.5 GB, or if a p95 or the start-up
-grows by over half.
+One caller's call is taken in and fused by a real sidecar. Those who are asked, spread evenly among the rest, are
+copies of it under their own ids and keys, written straight to the ledger and the index. The rest are only in the index.
+They have the vectors of what was said, which is all that these questions search; --views adds the four others. Then a
+process with only the index searches caller after caller. It exits 1 if a sidecar takes over 1.5 GB, or if a p95 or the
+start-up grows by over half.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The index's search for one caller with 1,000 to 100,000 memories: its time, and how much it finds of the true nearest.
+"""The index's search for one caller with 1,000 to 100,000 memories: its time, and how many of the nearest it finds.
 
 python -m evals capacity.history DATA --cache turns.npz
 

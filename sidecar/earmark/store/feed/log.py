@@ -66,7 +66,7 @@ class Page:
 
 
 class EventLog:
-    """Its upkeep locks only the feed's row. Starting, stopping and retelling concern every caller, and lock the ledger."""
+    """Its upkeep locks only the feed's row. A start, a stop and a retelling concern every caller, and lock them all."""
 
     def __init__(self, database: Database, vault: Vault, all_callers: Callers, limits: Feed) -> None:
         self._database = database

@@ -1,4 +1,4 @@
-"""One build of the embedded index: a folder of Qdrant Edge shards and their catalogue, named for its model and numbered."""
+"""One build of the embedded index: Qdrant Edge shards and their catalogue, in a numbered folder named for its model."""
 
 import hashlib
 import logging

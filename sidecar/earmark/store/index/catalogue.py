@@ -37,7 +37,8 @@ COMMIT;
 _AMONG = "(SELECT value FROM json_each(?))"
 _CALLER = "SELECT number FROM callers WHERE tenant = ? AND id = ?"
 _ADD_CALLER = """
-INSERT OR IGNORE INTO callers SELECT next, ?, ?, next / ? FROM (SELECT coalesce(max(number), 0) + 1 AS next FROM callers)
+INSERT OR IGNORE INTO callers SELECT next, ?, ?, next / ?
+FROM (SELECT coalesce(max(number), 0) + 1 AS next FROM callers)
 """
 _SPACE = """
 SELECT spaces.number, shard, sketched_to, deletions FROM spaces JOIN callers ON callers.number = caller
@@ -59,9 +60,7 @@ _SKETCHES = """
 SELECT json_group_array(point), json_group_array(length(sketches) / 2), coalesce(group_concat(sketches, ''), '')
 FROM members WHERE space = ? AND point > ? AND point <= ?
 """
-_SKETCH = """
-REPLACE INTO members SELECT ?, CAST(key AS INT), value FROM json_each(?)
-"""
+_SKETCH = "REPLACE INTO members SELECT ?, CAST(key AS INT), value FROM json_each(?)"
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,7 +21,7 @@ LONG = 2000  # points. Qdrant reads all of a shorter history, and fewer would sh
 SKETCHED_TOGETHER = 64
 PER_RESULT, FEWEST = 16, 384  # vectors on a shortlist
 CACHE_BYTES = 64 * 2**20
-BLOCK = 8192  # sketches that are compared at once, and so stay in the CPU's cache
+BLOCK = 32_768  # sketches that are compared at once, and so stay in the CPU's cache
 Words = NDArray[np.uint64]
 
 

@@ -35,7 +35,7 @@ def call_and_owner(digest: str) -> Lock:
 
 
 def take(sql: Connection, locks: Collection[Lock]) -> bool:
-    """False if other names apply by now, since a call changed hands meanwhile. The transaction must then start again."""
+    """False if other names apply by now, since a call has changed hands. The transaction must then start again."""
     if not (locks and _has_locks(sql)):
         return True
     names = _names(sql, locks)
