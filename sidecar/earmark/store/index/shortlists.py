@@ -66,7 +66,7 @@ class Shortlists:
 
     def _read(self, space: Space, points: list[int]) -> dict[int, Vector]:
         """A few at a time, since Edge holds the GIL."""
-        vectors = {}
+        vectors: dict[int, Vector] = {}
         for at in range(0, len(points), SKETCHED_TOGETHER):
             some = points[at : at + SKETCHED_TOGETHER]
             with self._shards.using(space.collection, space.shard, some) as shard:
