@@ -23,6 +23,13 @@ def searchable_text(turn: Turn) -> str:
     return " ".join(filter(None, (question_answered(turn), turn.text)))
 
 
+def stated_and_asked(turn: Turn) -> tuple[str, str]:
+    """Its searchable text in two: what it tells, and the questions that it puts."""
+    said = sentences(turn.text) if "?" in turn.text else [turn.text]
+    stated = [question_answered(turn) or "", *(each for each in said if not each.endswith("?"))]
+    return " ".join(stated), " ".join(each for each in said if each.endswith("?"))
+
+
 def whole_passage(turn: Turn) -> str:
     return _with_name(turn, searchable_text(turn))
 

@@ -18,9 +18,14 @@ class Embedder(Protocol):
         """One unit vector a row."""
 
 
+class Lexicon(Protocol):
+    def likeness(self, these: Sequence[str], those: Sequence[str]) -> Vector:
+        """A cosine for each pair of stems, a row for each of `these`. It is 0 where either is unknown."""
+
+
 class Reranker(Protocol):
     def relevance(self, query: str, passages: Sequence[str]) -> Vector:
-        """One logit a passage: higher answers the query better."""
+        """A logit for each passage, or for as many of the first as there is time for. Higher answers it better."""
 
 
 class WordScorer(Protocol):

@@ -10,7 +10,7 @@ from operator import attrgetter
 import numpy as np
 
 from earmark_pipelines.claims import Claim
-from earmark_pipelines.episodes import is_episode, searchable_text
+from earmark_pipelines.episodes import is_episode, stated_and_asked
 from earmark_pipelines.factual import Fact, Relations, beliefs, load_relations
 from earmark_pipelines.matters.views import Matter
 from earmark_pipelines.notes import Feedback, Note, Retirement
@@ -26,7 +26,7 @@ from earmark_pipelines.recall.indexes.word_index import WordIndex
 from earmark_pipelines.records import Entry, Turn, View
 from earmark_pipelines.words import plain_words, terms
 
-BYTES_PER_TURN = 1800  # its objects, postings, columns and sketches, roughly
+BYTES_PER_TURN = 1900  # its objects, postings, columns and sketches, roughly
 BYTES_PER_MENTION = 300  # of an episode, in a note
 TURNS_TO_KNOW_A_CALLER = 64
 _when = attrgetter("said_at")
@@ -107,20 +107,36 @@ class WorkingSet:
         self._graph = (count, moment, Graph(beliefs(claims, self.relations, now=moment), claims, self.relations))
         return self._graph[2]
 
-    def similarities(self, rows: Rows, query: Vector) -> tuple[Vector, Vector]:
-        """Cosines, as they are and without what all this caller's turns have in common.
+    def similarities(self, rows: Rows, query: Vector, sought: Vector | None = None) -> tuple[Vector, Vector]:
+        """Cosines with `query` as they are, and with `sought` without what all this caller's turns have in common.
 
         Each is halfway between the whole turn's and its nearest part's.
         """
         nothing = np.zeros_like(query)[None]
         vectors = [nothing if (found := self.episodes[row].vectors) is None else found for row in rows.tolist()]
         starts = np.cumsum([0, *map(len, vectors[:-1])])
-        usual = nothing[0] + self._vector_sum / (len(self.episodes) + TURNS_TO_KNOW_A_CALLER)
+        usual = nothing[0] + self._usual
         stacked = np.concatenate(vectors)
-        plain, to_usual, square = stacked @ query, stacked @ usual, usual @ usual
-        distinct = (plain - to_usual - query @ usual + square) / np.sqrt(1 - 2 * to_usual + square)
+        plain, apart = stacked @ query, (query if sought is None else sought) - usual
+        distinct = (stacked @ apart - usual @ apart) / np.sqrt(1 - 2 * (stacked @ usual) + usual @ usual)
         first, second = ((np.maximum.reduceat(each, starts) + each[starts]) / 2 for each in (plain, distinct))
         return first, second
+
+    def likeness_to_last(self, rows: Rows, turns: int) -> Vector:
+        """Each one's cosine with the nearest of so many turns before it in its call, less what all have in common."""
+        chain = [rows]
+        for _ in range(turns):
+            chain.append(self.columns.neighbours(chain[-1], "before"))
+        read, places = np.unique(np.concatenate(chain), return_inverse=True)
+        found, usual = (None if row == NO_ROW else self.episodes[row].vectors for row in read.tolist()), self._usual
+        apart = np.array([usual if vectors is None else vectors[0] for vectors in found]) - usual
+        apart /= np.sqrt(np.einsum("ij,ij->i", apart, apart))[:, None] + 1e-6
+        own, *earlier = apart[places.reshape(len(chain), -1)]
+        return np.asarray(np.max([np.einsum("ij,ij->i", own, each) for each in earlier], axis=0))
+
+    @property
+    def _usual(self) -> Vector:
+        return self._vector_sum / (len(self.episodes) + TURNS_TO_KNOW_A_CALLER)
 
     def _add_claims(self, claims: Iterable[Claim]) -> None:
         for claim in claims:
@@ -147,12 +163,12 @@ class WorkingSet:
         if not is_episode(turn):
             return
         call = self.calls.setdefault(turn.call_id, CallRows(len(self.calls)))
-        self.columns.add(turn, call.number, call.rows[-1] if call.rows else NO_ROW)
+        self.names.update(plain_words(turn.name or ""))
+        new_words = self.words.add(*map(terms, stated_and_asked(turn)))
+        self.columns.add(turn, call.number, call.rows[-1] if call.rows else NO_ROW, new_words, self.names)
         self.rows[turn.id] = len(self.episodes)
         call.rows.append(len(self.episodes))
         self.episodes.append(Episode(turn, None))
-        self.words.add(terms(searchable_text(turn)))
-        self.names.update(plain_words(turn.name or ""))
 
     def _set_fused(self, row: int, entry: Entry) -> None:
         episode = self.episodes[row]

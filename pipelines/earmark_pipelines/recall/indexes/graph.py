@@ -106,7 +106,10 @@ class Graph:
         facts = [belief for belief in touched if isinstance(belief, Fact)]
         named = {fact for fact in facts if (value := content_terms(fact.value)) and value <= words - spoken_by}
         subjects = self.subjects_named(words)
+        others = spoken_by - words if words & spoken_by else set()  # to ask about one is not to ask about another
         for belief in touched:
+            if isinstance(belief, Fact) and others & self._terms_of[belief.subject]:
+                continue
             if isinstance(belief, Promise):
                 # Search can't find the agent's promises, since the agent's turns are no episodes.
                 yield belief, belief.by == "agent"

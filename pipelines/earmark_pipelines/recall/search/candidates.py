@@ -23,7 +23,7 @@ def candidates(memory: WorkingSet, query: Query, word_scores: Vector, limit: int
     earlier = said.copy()
     if query.call_id in memory.calls:
         earlier[memory.calls[query.call_id].rows] = False
-    agreement = cache(lambda: memory.sketches.agreement(query.vector))
+    agreement = cache(lambda: memory.sketches.agreement(query.sought))
 
     def nearest(among: Marks) -> Rows:
         rows = np.flatnonzero(among)
@@ -31,7 +31,7 @@ def candidates(memory: WorkingSet, query: Query, word_scores: Vector, limit: int
             rows = memory.sketches.nearest(agreement(), among, most * SKETCHES_PER_CANDIDATE)
         if len(rows) <= most:
             return rows
-        return rows[np.argpartition(memory.similarities(rows, query.vector)[0], -most)[-most:]]
+        return rows[np.argpartition(memory.similarities(rows, query.sought)[0], -most)[-most:]]
 
     proposed = np.array([memory.rows[found] for found in query.proposed or () if found in memory.rows], np.intp)
     # What Qdrant proposed from after `at` may have crowded out what was said before.
@@ -49,11 +49,14 @@ def candidates(memory: WorkingSet, query: Query, word_scores: Vector, limit: int
         found += [nearest(earlier & marks) for marks in on_named_dates(columns, query)]
     rows = np.concatenate(found)
     found += [columns.neighbours(rows, "before"), columns.neighbours(rows, "after")]
+    if names := query.words & memory.names:
+        theirs = earlier & columns.said_by(names)
+        found += [nearest(theirs), best_rows(word_scores * theirs, most)]
     if recipe.preference or not index_suffices:
         found += [nearest(earlier & columns["preference"]), nearest(earlier & columns["firm"])]
     if recipe.critical:
         found.append(nearest(earlier & columns["critical"]))
-    if recipe.recency >= 1:
+    if recipe.latest:
         found.append(best_rows(columns["said_at"] * earlier, most))
     rows = np.unique(np.concatenate(found))
     return np.compress((rows != NO_ROW) & said[rows], rows)

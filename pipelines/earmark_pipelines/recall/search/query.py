@@ -2,16 +2,17 @@
 
 import calendar
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import Literal
 
-from earmark_pipelines.ports import Vector
+from earmark_pipelines.ports import Lexicon, Vector
 from earmark_pipelines.recall.search.channels import USUAL, Weights
 from earmark_pipelines.records import Mood, View
-from earmark_pipelines.words import content_terms
+from earmark_pipelines.words import content_terms, plain_words, terms
 
 Mode = Literal["auto", "hybrid", "semantic", "temporal", "priority"]
 LONGEST_QUERY_WORDS = 80
@@ -23,6 +24,8 @@ _DATE = re.compile(
     re.ASCII,
 )
 _LATELY = re.compile(r"\b(?:last (?:time|call)|latest|yesterday|the other day|just (?:said|told))\b", re.IGNORECASE)
+_ONLY_FRAMES = frozenset(terms("kind type sort mention say said tell told remember remind likely according"))
+_QUESTION = re.compile(r"^\W*(?:what|which|who|where|when|why|how)\b|\?\s*$", re.IGNORECASE)
 _ASKS_WHEN = re.compile(
     r"\b(?:when (?:did|was|were|is|are|do|does|will|has|have)|how long|(?:what|which) (?:year|month|day|date))\b",
     re.IGNORECASE,
@@ -56,38 +59,43 @@ _VIEW_CUES: dict[View, re.Pattern[str]] = {
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
-    """Each weight is in standard deviations of the caller's own scores."""
+    """The weight of each signal. A score that is 1 higher about doubles the odds that a turn is the one wanted."""
 
-    meaning: float = 1.0
-    words: float = 0.4
-    nearby_words: float = 0.2  # the query's words that only its neighbours have
-    call_words: float = 0.4  # its call, as one text, has the query's words
-    from_question: float = 0.4  # an answer often lacks the words of its question
-    from_neighbour: float = 0.1  # a topic runs over several turns
-    same_call: float = 0.4  # of the best score in its call
-    named_speaker: float = 3.0
-    named_month: float = 4.0
-    named_day: float = 3.0
+    meaning: float = 0.8  # in standard deviations of the caller's own scores
+    words: float = 1.1  # the query's words or ones like them, by their rarity
+    nearby_words: float = 0.7  # those that only its neighbours have
+    question_words: float = 0.9  # those that only the question before it has
+    call_words: float = 0.3  # its call, as one text, has the query's words
+    from_question: float = 0.2  # an answer often says nothing like its question
+    same_call: float = 0.5  # of the best score in its call
+    named_speaker: float = 3.5
+    named_month: float = 4.5
+    named_day: float = 2.5
     answers_when: float = 3.0  # the query asks when, and the turn tells
-    substance: float = 1.0  # a longer turn holds more, by the logarithm of its words
-    news: float = 0.75  # for each sign of it: the turn opens its call, is about the speaker, or tells when
+    specifics: float = 1.0  # by the logarithm of its names and numbers
+    new_words: float = 0.3  # likewise: a thing is told most fully the first time
+    new_topic: float = 1.5  # it is unlike the turns just before it
+    news: float = 0.5  # for each sign of it: it opens its call, is about the speaker, tells when, or ends in a statement
     preference: float = 0.0  # twice this for a firm one
     critical: float = 0.0
-    recency: float = 0.1
+    recency: float = 0.03  # by the logarithm of its age: enough to break a tie, until feedback asks for more
+    latest: float = 0.0  # it halves with each fortnight
     view: float = 1.5  # where the question is about an episode's context, process or emotion
     feedback: float = 0.75  # for each doubling of the times that it helped, or was wrong
 
 
 HYBRID = Recipe()
+_NO_WORDS_AROUND = {"nearby_words": 0, "question_words": 0, "call_words": 0}
+_NO_KIND = {"specifics": 0, "new_words": 0, "new_topic": 0, "news": 0, "answers_when": 0}
+_ALONE = replace(HYBRID, **_NO_WORDS_AROUND, **_NO_KIND, from_question=0, same_call=0)
 # A taste holds whatever was said around it and whenever, and a request seldom shares its words.
-_ALONE = replace(HYBRID, nearby_words=0, call_words=0, from_question=0, from_neighbour=0, same_call=0)
-ADVICE = replace(_ALONE, words=0.1, preference=1.5, substance=0, news=0, answers_when=0)
+ADVICE = replace(_ALONE, meaning=1.0, words=0.2, preference=1.5)
 # What was said around something is wanted, and not the thing itself.
-AROUND = replace(_ALONE, meaning=0, words=0, nearby_words=1, view=2, substance=0, news=0, answers_when=0)
+AROUND = replace(_ALONE, meaning=0, words=0, nearby_words=2, view=2)
 RECIPES: dict[Mode, Recipe] = {
     "hybrid": HYBRID,
-    "semantic": replace(HYBRID, words=0, nearby_words=0, call_words=0, recency=0),
-    "temporal": replace(HYBRID, recency=3.0),
+    "semantic": replace(HYBRID, **_NO_WORDS_AROUND, meaning=1.4, words=0, recency=0),
+    "temporal": replace(HYBRID, latest=3.0),
     "priority": replace(HYBRID, critical=4.0, preference=2.0),
 }
 
@@ -108,6 +116,8 @@ class NamedDate:
 class Query:
     text: str
     vector: Vector
+    answer: Vector | None = None  # where an answer would lie, if that has been worked out
+    lexicon: Lexicon | None = None
     proposed: frozenset[str] | None = None  # the nearest in both collections, which may be stale; None if not asked
     mode: Mode = "auto"
     at: datetime | None = None  # nothing said after this counts
@@ -115,6 +125,18 @@ class Query:
     turn_number: int | None = None  # the turn being answered, which is no memory of itself
     mood: Mood | None = None
     weights: Weights = field(default_factory=lambda: USUAL)
+
+    @property
+    def sought(self) -> Vector:
+        return self.vector if self.answer is None else self.answer
+
+    def terms_beside(self, speakers: Iterable[str]) -> list[str]:
+        """What a turn should have. To name a speaker is to ask for what they said, and not for their name."""
+        return sorted(set(terms(self.text)) - _ONLY_FRAMES - set(terms(" ".join(speakers))))
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(plain_words(self.text))
 
     @cached_property
     def terms(self) -> set[str]:
@@ -138,6 +160,10 @@ class Query:
     def asks_advice(self) -> bool:
         """The answer is a choice, so the caller's tastes bear on it. "What did you suggest?" is about the past."""
         return bool(_ASKS_ADVICE.search(self.text)) and not re.search(r"\bdid\b", self.text, re.IGNORECASE)
+
+    @cached_property
+    def asks_a_fact(self) -> bool:
+        return bool(_QUESTION.search(self.text)) and not self.asks_advice and not self.view
 
     @cached_property
     def asks_when(self) -> bool:

@@ -7,18 +7,19 @@ from earmark_pipelines.episodes import searchable_text
 from earmark_pipelines.ports import Reranker
 from earmark_pipelines.recall.search.ranking import Hit
 from earmark_pipelines.recall.wording.quoting import shorten
+from earmark_pipelines.records import Turn
 
-# The model's work grows with the words it reads, so these three bound its time.
-RERANKED, PASSAGE_WORDS, QUERY_WORDS = 10, 40, 24
-WEIGHT = 0.15  # of a logit, against the first ranking's standard deviations
+# The model's work grows with the words it reads, so these bound its time.
+RERANKED, PASSAGE_WORDS, LEAD_IN_WORDS, QUERY_WORDS = 12, 60, 20, 24
+WEIGHT = 0.3  # of a logit, against the first ranking's score
 
 
 def rerank(hits: Sequence[Hit], query: str, reranker: Reranker) -> list[Hit]:
     """It needs no working set, so it can run with no lock held."""
     if not hits:
         return []
-    read, rest = hits[:RERANKED], hits[RERANKED:]
-    logits = reranker.relevance(" ".join(query.split()[-QUERY_WORDS:]), [_passage(hit, query) for hit in read])
+    logits = reranker.relevance(_end_of(query, QUERY_WORDS), [_passage(hit, query) for hit in hits[:RERANKED]])
+    read, rest = hits[: len(logits)], hits[len(logits) :]
     # Counted from the lowest, so that none falls behind the hits that were not read.
     gains = WEIGHT * (logits - logits.min())
     rescored = [
@@ -29,5 +30,16 @@ def rerank(hits: Sequence[Hit], query: str, reranker: Reranker) -> list[Hit]:
 
 
 def _passage(hit: Hit, query: str) -> str:
-    text = shorten(searchable_text(hit.turn), query, PASSAGE_WORDS)
-    return f"{hit.turn.name}: {text}" if hit.turn.name else text
+    """A reply is read after the end of what it replies to."""
+    own, before = _said_by(hit.turn, shorten(searchable_text(hit.turn), query, PASSAGE_WORDS)), hit.follows
+    if before and before.name != hit.turn.name:
+        return f"{_said_by(before, _end_of(before.text, LEAD_IN_WORDS))} {own}"
+    return own
+
+
+def _said_by(turn: Turn, text: str) -> str:
+    return f"{turn.name}: {text}" if turn.name else text
+
+
+def _end_of(text: str, words: int) -> str:
+    return " ".join(text.split()[-words:])

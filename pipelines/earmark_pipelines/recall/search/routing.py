@@ -32,6 +32,7 @@ class Routing:
         self._query = query
         self.graph: Graph = memory.graph(query.at)
         self._words = self.graph.words_of(query.text)
+        self._names_a_speaker = bool(memory.names & query.words)
         self._about_the_past = bool(_ABOUT_THE_PAST.search(query.text))
 
     def beliefs(self, score: float, *, only_named: bool) -> list[Recollection]:
@@ -106,7 +107,11 @@ class Routing:
     def _resemblance(self, episode_ids: list[str | None]) -> float | None:
         """None for what no episode said: the host's records, and the agent's promises."""
         rows = [self._memory.rows[found] for found in episode_ids[-3:] if found and found in self._memory.rows]
-        return float(self._memory.similarities(np.array(rows), self._query.vector)[0].max()) if rows else None
+        if not rows:
+            return None
+        plain, distinct = self._memory.similarities(np.array(rows), self._query.vector, self._query.sought)
+        # A turn's vector has its speaker's name, so a query that names them resembles all that they said.
+        return float((distinct if self._names_a_speaker else plain).max())
 
 
 def _changed_at(belief: Belief) -> datetime:

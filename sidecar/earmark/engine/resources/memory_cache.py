@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from cachetools import LRUCache, TTLCache
 
 from earmark.engine.resources.policies import Policies
+from earmark.engine.resources.text_models import asker_for
 from earmark.store.index.embedded import IndexUnavailableError
 from earmark.store.index.points import COLLECTIONS, VIEWS
 from earmark.store.ledger.callers import Caller
@@ -18,7 +19,7 @@ from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.intake.so_far import SoFar
 from earmark_pipelines.ports import Embedder, Vector
 from earmark_pipelines.recall.search.channels import Posterior
-from earmark_pipelines.recall.search.query import Query, last_words
+from earmark_pipelines.recall.search.query import Query
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Turn
 
@@ -39,6 +40,7 @@ class Memories:
     def __init__(self, store: Store, embedder: Embedder, policies: Policies, cache_bytes: int) -> None:
         self._store = store
         self._embedder = embedder
+        self._asker = asker_for(embedder)
         self._policies = policies
         self._cache: LRUCache[str, _Cached] = LRUCache(cache_bytes, lambda cached: cached.memory.size_bytes)
         self._learned: TTLCache[str, Posterior] = TTLCache(10_000, LEARNED_STALE_S)
@@ -69,11 +71,12 @@ class Memories:
 
     def fetch(self, caller: Caller, text: str, nearest: int = NEAREST) -> Query:
         """Embeds the text and asks both collections for candidates."""
-        text = last_words(text)
-        vector = self._embedder.embed([text])[0]
-        mood = self._policies.moods.read(text, vector, self._embedder)
-        weights = self.learned(caller.tenant).sample(zlib.crc32(text.encode()))
-        query = Query(text=text, vector=vector, mood=mood, weights=weights)
+        with self.of(caller) as memory:
+            speakers = frozenset(memory.names)
+        query = self._asker.query(text, speakers)
+        mood = self._policies.moods.read(query.text, query.vector, self._embedder)
+        weights = self.learned(caller.tenant).sample(zlib.crc32(query.text.encode()))
+        query, vector = replace(query, mood=mood, weights=weights), query.sought
         with self._cache_lock:
             cached = self._cache.get(caller.id)
         if cached and len(cached.memory.episodes) > LONG_HISTORY:

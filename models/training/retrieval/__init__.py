@@ -1,0 +1,1 @@
+"""Makes the word vectors and the answer map that recall uses."""
