@@ -57,7 +57,9 @@ def follow_ups(_: list[Entry], questions: list[Question], rng: np.random.Generat
 
 def mistaken_speakers(entries: list[Entry], questions: list[Question], rng: np.random.Generator) -> list[Question]:
     names = rng.permutation([entry.record.name or "" for entry in entries]).tolist()
-    return _about([replace(e, record=replace(e.record, name=n)) for e, n in zip(entries, names, strict=True)], questions)
+    return _about(
+        [replace(e, record=replace(e.record, name=n)) for e, n in zip(entries, names, strict=True)], questions
+    )
 
 
 def unrelated_turns(entries: list[Entry], questions: list[Question], rng: np.random.Generator) -> list[Question]:

@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 
-from earmark.engine.resources.text_models import asker_for
+from earmark.engine.resources.text_models import load_word_vectors
 from earmark_pipelines.fusion import fuse, scenes
 from earmark_pipelines.recall.memories import Item
+from earmark_pipelines.recall.search.asking import query_for
 from earmark_pipelines.recall.search.query import Query
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Entry, Turn
@@ -18,7 +19,6 @@ from evals.shared.locomo import Conversation, conversations
 from evals.shared.reading import default_intake
 
 _intake = cache(default_intake)
-asker = cache(lambda: asker_for(_intake().embedder))
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Question:
     query: Query
     evidence: set[str]  # the ids of turns
     category: int = 0
+    wanted: tuple[str, ...] = ()  # words that a primer must have
 
     def share_among(self, found: Iterable[Item]) -> float:
         """A fact stands for the first turn that said it."""
@@ -50,7 +51,8 @@ def memory_of(entries: Iterable[Entry]) -> WorkingSet:
 
 
 def question(memory: WorkingSet, text: str, evidence: Iterable[str], at: datetime, category: int = 0) -> Question:
-    return Question(memory, replace(asker().query(text, memory.names), at=at), set(evidence), category)
+    query = query_for(text, memory.names, _intake().embedder, load_word_vectors())
+    return Question(memory, replace(query, at=at), set(evidence), category)
 
 
 def add_cache_option(parser: argparse.ArgumentParser) -> None:

@@ -61,4 +61,6 @@ class _Model:
     def logit(self, query: str, passage: str) -> float:
         pair = self._tokenizer.encode(query, passage)
         inputs = {"words": pair.ids, "token_types": pair.type_ids, "positions": range(len(pair))}
-        return float(self._session.run(None, {name: np.array([ids], np.int64) for name, ids in inputs.items()})[0].item())
+        return float(
+            self._session.run(None, {name: np.array([ids], np.int64) for name, ids in inputs.items()})[0].item()
+        )

@@ -53,7 +53,9 @@ class Bert:
     def _layer(self, name: str, wanted: str, state: str) -> str:
         roles = {"query": wanted, "key": state, "value": state}
         projected = (self._linear(source, f"{name}.attention.self.{role}") for role, source in roles.items())
-        heard = self._node("MultiHeadAttention", *projected, domain=FUSED, num_heads=self._config["num_attention_heads"])
+        heard = self._node(
+            "MultiHeadAttention", *projected, domain=FUSED, num_heads=self._config["num_attention_heads"]
+        )
         state = self._normed(self._linear(heard, f"{name}.attention.output.dense"), wanted, f"{name}.attention.output")
         wide = self._node("Gelu", self._linear(state, f"{name}.intermediate.dense"), domain=FUSED)
         return self._normed(self._linear(wide, f"{name}.output.dense"), state, f"{name}.output")

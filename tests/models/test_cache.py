@@ -47,7 +47,12 @@ OWN_MODELS = (DEFAULT_MODEL, "openai/whisper-base", "openai/whisper-base.en")
 
 @pytest.mark.parametrize(
     ("name", "revision"),
-    [*((name, REVISIONS[name]) for name in OWN_MODELS), (DEFAULT_RERANKER, DEFAULT_RERANKER.partition("@")[2]), ("someone/model", "main"), (f"{DEFAULT_MODEL}@v2", "v2")],
+    [
+        *((name, REVISIONS[name]) for name in OWN_MODELS),
+        (DEFAULT_RERANKER, DEFAULT_RERANKER.partition("@")[2]),
+        ("someone/model", "main"),
+        (f"{DEFAULT_MODEL}@v2", "v2"),
+    ],
 )
 def test_earmarks_own_models_are_pinned_and_a_named_one_is_as_named(asked_of_the_hub, tmp_path, name, revision):
     with pytest.raises(ModelUnavailableError):

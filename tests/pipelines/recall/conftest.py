@@ -1,11 +1,13 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import cycle
 
 import pytest
 
+from earmark.engine.resources.text_models import load_word_vectors
 from earmark_pipelines.fusion import fuse, scenes
 from earmark_pipelines.recall.primer import primer_for
-from earmark_pipelines.recall.search.query import Query
+from earmark_pipelines.recall.search.asking import query_for
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Turn
 
@@ -21,17 +23,18 @@ class History:
     def day(self, number):
         return datetime(2025, 3, 1, tzinfo=UTC) + timedelta(days=number)
 
-    def call(self, *texts, day=0, call_id=None):
+    def call(self, *texts, day=0, call_id=None, names=(None,)):
         call_id = call_id or f"call-{len(self.memory.turns)}"
         blank = Turn(id="", call_id=call_id, turn_id="", position=0, speaker="caller", text="", said_at=self.day(day))
         turns = [replace(blank, id=f"{call_id}/{n}", position=n, number=n, text=t) for n, t in enumerate(texts, 1)]
+        turns = [replace(turn, name=name) for turn, name in zip(turns, cycle(names))]
         added = self.intake.admit(turns, "en").added
         entries = fuse(scenes(added, [entry.record for entry in added]), self.embedder)
         self.memory.update(entries)
         return entries
 
     def query(self, text, **fields):
-        return Query(text=text, vector=self.embedder.embed([text])[0], **fields)
+        return replace(query_for(text, self.memory.names, self.embedder, load_word_vectors()), **fields)
 
     def primer(self, text, limit=5, max_tokens=None, **fields):
         return primer_for(

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from earmark_models.cache import ModelUnavailableError, default_cache_dir
-from earmark_models.reranker import DEFAULT_RERANKER, CrossEncoder
+from earmark_models.reranker import ALWAYS_READ, DEFAULT_RERANKER, CrossEncoder
 from earmark_pipelines.recall.primer import hits_for, primer_for
 from earmark_pipelines.recall.search.ranking import Hit
 from earmark_pipelines.recall.search.reranking import rerank
@@ -15,6 +17,22 @@ def test_the_passage_that_answers_moves_up(history):
     first, second = rerank(hits, "How many people live in Berlin?", CrossEncoder(DEFAULT_RERANKER, default_cache_dir()))
     assert first.turn == entries[1].record
     assert first.relevance > 0 > second.relevance
+
+
+def test_a_reply_is_read_with_what_it_replies_to(history):
+    history.call("What is your cat called?", "Biscuit, after my gran.", names=("Ada", "Ben"))
+    (hit,) = [each for each in hits_for(history.memory, history.query("cat")) if each.turn.name == "Ben"]
+    reranker, asked = CrossEncoder(DEFAULT_RERANKER, default_cache_dir()), "What is the cat called?"
+    with_it, alone = (rerank([each], asked, reranker)[0].relevance for each in (hit, replace(hit, follows=None)))
+    assert with_it > alone + 3
+
+
+def test_hits_that_there_was_no_time_for_keep_their_order_behind_the_others(history):
+    (entry,) = history.call("Berlin is known for its museums.")
+    hits = [Hit(entry.record, -place, {}, 0.5, 1) for place in range(ALWAYS_READ + 3)]
+    reranked = rerank(hits, "Berlin", CrossEncoder(DEFAULT_RERANKER, default_cache_dir(), budget_s=0))
+    assert all(hit.relevance is not None for hit in reranked[:ALWAYS_READ])
+    assert reranked[ALWAYS_READ:] == hits[ALWAYS_READ:]
 
 
 def test_what_was_erased_during_reranking_is_not_told(history):

@@ -1,5 +1,8 @@
+import json
+
 import numpy as np
 
+from earmark.store.calls.learning import POSTERIOR_CODEC
 from earmark_pipelines.recall.search.channels import CHANNELS, USUAL, Posterior
 
 
@@ -31,3 +34,22 @@ def test_draws_repeat_for_one_query_and_narrow_with_evidence():
     little, much = (taught(Posterior(), "kind", rounds, np.random.default_rng(1)) for rounds in (1, 200))
     assert little.sample(3) == little.sample(3) != little.sample(4)
     assert spread(much) < spread(little)
+
+
+def test_callers_whom_the_defaults_suit_keep_them():
+    rng, posterior = np.random.default_rng(0), Posterior()
+    for _ in range(100):
+        scores = rng.standard_normal((5, len(CHANNELS))) * [0.03 if name == "recency" else 1 for name in CHANNELS]
+        shown = [dict(zip(CHANNELS, row, strict=True)) for row in scores]
+        wanted = np.argmax(0.55 * scores.sum(axis=1) + rng.gumbel(size=5))
+        for place, memory in enumerate(shown):
+            posterior = posterior.after(memory, shown, helped=place == wanted)
+    assert np.median([abs(weight - 1) for weight in posterior.weights.values()]) < 0.1
+
+
+def test_what_was_learned_of_five_channels_still_opens_and_goes_on_learning():
+    stored = {"mean": [0.2, 1.8, 1, 1, 1, -2], "precision": (400 * np.eye(6)).tolist(), "count": 900}
+    posterior = POSTERIOR_CODEC.validate_json(json.dumps(stored))
+    assert posterior.weights["meaning"] < 0.5 < 1.5 < posterior.weights["words"]
+    assert posterior.weights["speaker"] == posterior.weights["recency"] == 1
+    assert posterior.after(memory := {"words": 1.0}, [memory], helped=True).count == 901

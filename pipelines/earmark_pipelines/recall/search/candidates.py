@@ -44,7 +44,7 @@ def candidates(memory: WorkingSet, query: Query, word_scores: Vector, limit: int
     ]
     if query.view and not index_suffices and earlier.any():
         latest = best_rows(columns["said_at"] * earlier, LATEST_VIEWED)
-        found.append(latest[best_rows(memory.view_similarities(latest, query.view, query.vector), most)])
+        found.append(latest[best_rows(memory.view_similarities(latest, query.view, query.sought), most)])
     if query.dates:
         found += [nearest(earlier & marks) for marks in on_named_dates(columns, query)]
     rows = np.concatenate(found)

@@ -25,7 +25,6 @@ _DATE = re.compile(
 )
 _LATELY = re.compile(r"\b(?:last (?:time|call)|latest|yesterday|the other day|just (?:said|told))\b", re.IGNORECASE)
 _ONLY_FRAMES = frozenset(terms("kind type sort mention say said tell told remember remind likely according"))
-_QUESTION = re.compile(r"^\W*(?:what|which|who|where|when|why|how)\b|\?\s*$", re.IGNORECASE)
 _ASKS_WHEN = re.compile(
     r"\b(?:when (?:did|was|were|is|are|do|does|will|has|have)|how long|(?:what|which) (?:year|month|day|date))\b",
     re.IGNORECASE,
@@ -40,7 +39,7 @@ _ASKS_ADVICE = re.compile(
 _VIEW_CUES: dict[View, re.Pattern[str]] = {
     "context": re.compile(
         r"\b(?:(?:i|we) (?:\w+ )?(?:say|said|saying|tell|talk|discuss|ask|mention|bring up)\w*|came up|happened)\b"
-        r".{0,40}\b(?:before|after|when|while) (?:i|we|you|the|my|that)\b",
+        r".{0,40}?\b(?P<side>before|after|when|while) (?=(?:i|we|you|the|my|that)\b)",
         re.IGNORECASE,
     ),
     "process": re.compile(
@@ -61,21 +60,24 @@ _VIEW_CUES: dict[View, re.Pattern[str]] = {
 class Recipe:
     """The weight of each signal. A score that is 1 higher about doubles the odds that a turn is the one wanted."""
 
-    meaning: float = 0.8  # in standard deviations of the caller's own scores
-    words: float = 1.1  # the query's words or ones like them, by their rarity
-    nearby_words: float = 0.7  # those that only its neighbours have
+    meaning: float = 0.75  # in standard deviations of the caller's own scores
+    words: float = 1.05  # the query's words or ones like them, by their rarity
+    nearby_words: float = 0.8  # those that only its neighbours have
     question_words: float = 0.9  # those that only the question before it has
-    call_words: float = 0.3  # its call, as one text, has the query's words
+    call_words: float = 0.15  # its call, as one text, has the query's words
     from_question: float = 0.2  # an answer often says nothing like its question
-    same_call: float = 0.5  # of the best score in its call
+    next_to: float = 0.0  # of the score of the turn that it comes before or after, whichever is asked
+    same_call: float = 0.6  # of the best score in its call
     named_speaker: float = 3.5
     named_month: float = 4.5
-    named_day: float = 2.5
+    named_day: float = 2.25
     answers_when: float = 3.0  # the query asks when, and the turn tells
-    specifics: float = 1.0  # by the logarithm of its names and numbers
+    specifics: float = 1.1  # by the logarithm of its names and numbers
     new_words: float = 0.3  # likewise: a thing is told most fully the first time
-    new_topic: float = 1.5  # it is unlike the turns just before it
-    news: float = 0.5  # for each sign of it: it opens its call, is about the speaker, tells when, or ends in a statement
+    new_topic: float = 1.4  # it is unlike the turns just before it
+    news: float = (
+        0.5  # for each sign of it: it opens its call, is about the speaker, tells when, or ends in a statement
+    )
     preference: float = 0.0  # twice this for a firm one
     critical: float = 0.0
     recency: float = 0.03  # by the logarithm of its age: enough to break a tie, until feedback asks for more
@@ -91,7 +93,7 @@ _ALONE = replace(HYBRID, **_NO_WORDS_AROUND, **_NO_KIND, from_question=0, same_c
 # A taste holds whatever was said around it and whenever, and a request seldom shares its words.
 ADVICE = replace(_ALONE, meaning=1.0, words=0.2, preference=1.5)
 # What was said around something is wanted, and not the thing itself.
-AROUND = replace(_ALONE, meaning=0, words=0, nearby_words=2, view=2)
+AROUND = replace(_ALONE, meaning=0, words=0, next_to=1, view=2)
 RECIPES: dict[Mode, Recipe] = {
     "hybrid": HYBRID,
     "semantic": replace(HYBRID, **_NO_WORDS_AROUND, meaning=1.4, words=0, recency=0),
@@ -116,7 +118,7 @@ class NamedDate:
 class Query:
     text: str
     vector: Vector
-    answer: Vector | None = None  # where an answer would lie, if that has been worked out
+    reworded: Vector | None = None  # of what is wanted, where the text also says whose it is or what it came before
     lexicon: Lexicon | None = None
     proposed: frozenset[str] | None = None  # the nearest in both collections, which may be stale; None if not asked
     mode: Mode = "auto"
@@ -128,11 +130,11 @@ class Query:
 
     @property
     def sought(self) -> Vector:
-        return self.vector if self.answer is None else self.answer
+        return self.vector if self.reworded is None else self.reworded
 
     def terms_beside(self, speakers: Iterable[str]) -> list[str]:
         """What a turn should have. To name a speaker is to ask for what they said, and not for their name."""
-        return sorted(set(terms(self.text)) - _ONLY_FRAMES - set(terms(" ".join(speakers))))
+        return sorted(set(terms(self.around[1])) - _ONLY_FRAMES - set(terms(" ".join(speakers))))
 
     @cached_property
     def words(self) -> set[str]:
@@ -157,13 +159,15 @@ class Query:
         return next((view for view, cues in _VIEW_CUES.items() if cues.search(self.text)), None)
 
     @cached_property
+    def around(self) -> tuple[str | None, str]:
+        """For "what did I say before we discussed the fee?", "before" and what follows it. Otherwise, all the text."""
+        cue = _VIEW_CUES["context"].search(self.text)
+        return (cue["side"].lower(), self.text[cue.end() :]) if cue else (None, self.text)
+
+    @cached_property
     def asks_advice(self) -> bool:
         """The answer is a choice, so the caller's tastes bear on it. "What did you suggest?" is about the past."""
         return bool(_ASKS_ADVICE.search(self.text)) and not re.search(r"\bdid\b", self.text, re.IGNORECASE)
-
-    @cached_property
-    def asks_a_fact(self) -> bool:
-        return bool(_QUESTION.search(self.text)) and not self.asks_advice and not self.view
 
     @cached_property
     def asks_when(self) -> bool:

@@ -15,7 +15,7 @@ SIGNALS_OF = {
     "meaning": ("meaning",),
     "words": ("words",),
     "words_around": ("nearby_words", "question_words", "call_words"),
-    "neighbours": ("from_question", "same_call"),
+    "neighbours": ("from_question", "next_to", "same_call"),
     "kind": ("specifics", "new_words", "new_topic", "news"),
     "asked_for": ("named_month", "named_day", "answers_when", "latest", "preference", "critical"),
     "speaker": ("named_speaker",),

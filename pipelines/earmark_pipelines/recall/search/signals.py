@@ -8,7 +8,7 @@ from earmark_pipelines.ports import Vector
 from earmark_pipelines.recall.indexes.columns import NO_ROW, Columns, Rows, Table
 from earmark_pipelines.recall.indexes.word_index import Matches
 from earmark_pipelines.recall.search.candidates import on_named_dates
-from earmark_pipelines.recall.search.query import Query
+from earmark_pipelines.recall.search.query import HYBRID, Query
 from earmark_pipelines.recall.working_set import WorkingSet
 
 Signals = dict[str, Table]  # named as the recipe's weights are
@@ -22,7 +22,7 @@ TURNS_ON_A_TOPIC = 4
 
 def signals_for(memory: WorkingSet, query: Query, rows: Rows, matches: Matches) -> tuple[Signals, Vector]:
     """And the candidates' plain cosines."""
-    columns, recipe = memory.columns, query.recipe
+    columns = memory.columns
     unretired = np.flatnonzero(np.isinf(columns["retired_at"]))
     sample = unretired[:: max(1, len(unretired) // NORM_SAMPLE)] if len(unretired) else rows
     compared = np.union1d(rows, sample)
@@ -35,9 +35,9 @@ def signals_for(memory: WorkingSet, query: Query, rows: Rows, matches: Matches) 
         **_of_words(memory, query, rows, sample),
         **_of_the_turn(memory, query, rows),
     }
-    signals |= _lent(columns, rows, recipe.meaning * signals["meaning"] + recipe.words * signals["words"])
+    signals |= _lent(columns, rows, HYBRID.meaning * signals["meaning"] + HYBRID.words * signals["words"], query)
     if query.view:
-        viewed = memory.view_similarities(rows, query.view, query.vector)
+        viewed = memory.view_similarities(rows, query.view, query.sought)
         signals["view"] = np.maximum(_standardise(viewed, viewed, SIMILARITY_SPREAD), 0)
         cosines = np.maximum(cosines, viewed)
     if memory.note_index.feedback:
@@ -77,14 +77,16 @@ def _of_words(memory: WorkingSet, query: Query, rows: Rows, sample: Rows) -> Sig
     }
 
 
-def _lent(columns: Columns, rows: Rows, own: Table) -> Signals:
+def _lent(columns: Columns, rows: Rows, own: Table, query: Query) -> Signals:
     lent = np.zeros(len(columns["call"]) + 1, np.float32)  # the last is for NO_ROW
     lent[rows] = np.maximum(own, 0)
-    before, calls = columns.neighbours(rows, "before"), columns["call"][rows]
+    before, after = (lent[columns.neighbours(rows, side)] for side in ("before", "after"))
+    calls = columns["call"][rows]
     best_of_call = np.zeros(calls.max() + 1, np.float32)
     np.maximum.at(best_of_call, calls, own)
     return {
-        "from_question": columns["asks"][before] * lent[before],
+        "from_question": columns["asks"][columns.neighbours(rows, "before")] * before,
+        "next_to": {"before": after, "after": before}.get(query.around[0] or "", np.maximum(before, after)),
         "same_call": best_of_call[calls],
     }
 
@@ -96,7 +98,9 @@ def _of_the_turn(memory: WorkingSet, query: Query, rows: Rows) -> Signals:
         "specifics": np.log1p(turn["specifics"]),
         "new_words": np.log1p(turn["new_words"]),
         "new_topic": -memory.likeness_to_last(rows, TURNS_ON_A_TOPIC),
-        "news": np.sum([turn["before"] == NO_ROW, turn["about_self"], turn["tells_when"], ~turn["ends_asking"]], axis=0),
+        "news": np.sum(
+            [turn["before"] == NO_ROW, turn["about_self"], turn["tells_when"], ~turn["ends_asking"]], axis=0
+        ),
         "recency": -np.log1p(days_older),
         "latest": 0.5 ** (days_older / LATEST_HALF_LIFE_DAYS),
         "answers_when": turn["tells_when"] * query.asks_when,

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from cachetools import LRUCache, TTLCache
 
 from earmark.engine.resources.policies import Policies
-from earmark.engine.resources.text_models import asker_for
+from earmark.engine.resources.text_models import load_word_vectors
 from earmark.store.index.embedded import IndexUnavailableError
 from earmark.store.index.points import COLLECTIONS, VIEWS
 from earmark.store.ledger.callers import Caller
@@ -18,6 +18,7 @@ from earmark.store.store import Store
 from earmark_pipelines.intake.admission import Admission
 from earmark_pipelines.intake.so_far import SoFar
 from earmark_pipelines.ports import Embedder, Vector
+from earmark_pipelines.recall.search.asking import query_for
 from earmark_pipelines.recall.search.channels import Posterior
 from earmark_pipelines.recall.search.query import Query
 from earmark_pipelines.recall.working_set import WorkingSet
@@ -40,7 +41,7 @@ class Memories:
     def __init__(self, store: Store, embedder: Embedder, policies: Policies, cache_bytes: int) -> None:
         self._store = store
         self._embedder = embedder
-        self._asker = asker_for(embedder)
+        self._lexicon = load_word_vectors()
         self._policies = policies
         self._cache: LRUCache[str, _Cached] = LRUCache(cache_bytes, lambda cached: cached.memory.size_bytes)
         self._learned: TTLCache[str, Posterior] = TTLCache(10_000, LEARNED_STALE_S)
@@ -73,7 +74,7 @@ class Memories:
         """Embeds the text and asks both collections for candidates."""
         with self.of(caller) as memory:
             speakers = frozenset(memory.names)
-        query = self._asker.query(text, speakers)
+        query = query_for(text, speakers, self._embedder, self._lexicon)
         mood = self._policies.moods.read(query.text, query.vector, self._embedder)
         weights = self.learned(caller.tenant).sample(zlib.crc32(query.text.encode()))
         query, vector = replace(query, mood=mood, weights=weights), query.sought

@@ -1,13 +1,13 @@
-"""Two small tables that help a question find its answer, with no forward pass. `training.retrieval` makes them."""
+"""How alike two words are, with no forward pass. `training.word_vectors` makes the table."""
 
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-WORD_VECTORS = Path(__file__).parent / "weights" / "word_vectors.npz"
-ANSWER_MAP = Path(__file__).parent / "weights" / "answer_map.npy"
+WORD_VECTORS = Path(str(files(__package__) / "weights" / "word_vectors.npz"))
 
 
 class WordVectors:
@@ -25,14 +25,3 @@ class WordVectors:
         one, other = (np.array([self._rows.get(stem, 0) for stem in stems], np.intp) for stems in (these, those))
         products = self._table[one].astype(np.float32) @ self._table[other].astype(np.float32).T
         return np.asarray(products / np.outer(self._lengths[one], self._lengths[other]))
-
-
-class AnswerMap:
-    """Moves the default embedder's vector of a question towards those of its answers."""
-
-    def __init__(self) -> None:
-        self._shift: NDArray[np.float32] = np.load(ANSWER_MAP).astype(np.float32)
-
-    def __call__(self, question: NDArray[np.float32]) -> NDArray[np.float32]:
-        moved = question + question @ self._shift
-        return np.asarray(moved / np.linalg.norm(moved))

@@ -1,4 +1,4 @@
-"""Makes the word vectors: `python -m training.retrieval.words DATA/training`. It takes under a minute.
+"""Makes the word vectors: `python -m training.word_vectors DATA/training`. It takes under a minute.
 
 A word's vector joins what the default embedder makes of the word alone, which knows its topic, to the embedder's input
 vectors for it, which know its kind. The corpora only add words to the embedder's own, and say how common each is.
@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 
 from earmark_models.cache import default_cache_dir, model_folder
 from earmark_models.embedding import DEFAULT_MODEL, WEIGHTS, OnnxEmbedder
-from earmark_models.retrieval import WORD_VECTORS
+from earmark_models.word_vectors import WORD_VECTORS
 from earmark_pipelines.words import FUNCTION_WORDS, terms
 
 CORPORA = ("persona_chat", "multidogo", "aci_bench", "mts_dialog")

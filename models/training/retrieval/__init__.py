@@ -1,1 +1,0 @@
-"""Makes the word vectors and the answer map that recall uses."""
