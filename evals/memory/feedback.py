@@ -2,9 +2,9 @@
 
 python -m evals memory.feedback PATH/TO/locomo.json
 
-Each tenant is LoCoMo with one thing changed. The host is simulated: it is shown five memories for each of 100 questions,
-and says "helped" of an evidence turn and "wrong" of any other, which makes 500 outcomes. Recall@5 is then measured on the
-other questions, with the weights that a sidecar would draw for them.
+Each tenant is LoCoMo with one thing changed. The host is simulated: it is shown five memories for each of 100
+questions, and says "helped" of an evidence turn and "wrong" of any other, which makes 500 outcomes. Recall@5 is then
+measured on the other questions, with the weights that a sidecar would draw for them.
 """
 
 import argparse

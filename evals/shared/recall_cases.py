@@ -1,4 +1,4 @@
-"""Callers and questions for each of recall's mechanisms. All but PersonaExt's and CLINC's sentences are model-written."""
+"""Callers and questions for each of recall's mechanisms. The sentences in this file are model-written."""
 
 import json
 import random

@@ -28,8 +28,8 @@ def test_a_related_word_counts_for_less_than_the_word_and_more_than_none(history
 
 
 def test_a_word_that_no_table_has_is_still_matched_and_a_query_may_have_none(history):
-    history.call("The code is zq7741x.")
-    assert "zq7741x" in history.best("zq7741x")
+    history.call("My kiln is a Zorvathix.")
+    assert max(words := channel_of(history, "words", "zorvathix"), key=words.get) == "My kiln is a Zorvathix."
     assert set(channel_of(history, "words", "what is it?").values()) == {0}
 
 

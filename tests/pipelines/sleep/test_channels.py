@@ -36,15 +36,12 @@ def test_draws_repeat_for_one_query_and_narrow_with_evidence():
     assert spread(much) < spread(little)
 
 
-def test_callers_whom_the_defaults_suit_keep_them():
-    rng, posterior = np.random.default_rng(0), Posterior()
-    for _ in range(100):
-        scores = rng.standard_normal((5, len(CHANNELS))) * [0.03 if name == "recency" else 1 for name in CHANNELS]
-        shown = [dict(zip(CHANNELS, row, strict=True)) for row in scores]
-        wanted = np.argmax(0.55 * scores.sum(axis=1) + rng.gumbel(size=5))
-        for place, memory in enumerate(shown):
-            posterior = posterior.after(memory, shown, helped=place == wanted)
-    assert np.median([abs(weight - 1) for weight in posterior.weights.values()]) < 0.1
+def test_a_little_feedback_moves_no_weight():
+    shown, posterior = [{"words": 1.0}, {"meaning": 1.0}], Posterior()
+    for memory in shown:
+        posterior = posterior.after(memory, shown, helped="words" in memory)
+    assert posterior.mean[CHANNELS.index("words")] > 1
+    assert posterior.weights == USUAL
 
 
 def test_what_was_learned_of_five_channels_still_opens_and_goes_on_learning():
@@ -52,4 +49,4 @@ def test_what_was_learned_of_five_channels_still_opens_and_goes_on_learning():
     posterior = POSTERIOR_CODEC.validate_json(json.dumps(stored))
     assert posterior.weights["meaning"] < 0.5 < 1.5 < posterior.weights["words"]
     assert posterior.weights["speaker"] == posterior.weights["recency"] == 1
-    assert posterior.after(memory := {"words": 1.0}, [memory], helped=True).count == 901
+    assert posterior.after(USUAL, [USUAL], helped=True).count == 901

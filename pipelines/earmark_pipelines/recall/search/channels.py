@@ -76,7 +76,7 @@ class Posterior:
         return Posterior(mean.tolist(), precision.tolist(), self.count + 1)
 
     def _weights(self, normal: NDArray[np.float64]) -> dict[str, float]:
-        """Each change is judged beside the typical channel's, which stays at 1, since the bars for a score assume so."""
+        """Each change is judged beside the typical channel's, which stays at 1, as the bars for a score assume."""
         count, covariance = len(CHANNELS), np.linalg.inv(self.precision)
         learned = np.array(self.mean[:count]) + self.mean[count]
         shares = _SPREADS**-2 / np.sum(_SPREADS**-2)

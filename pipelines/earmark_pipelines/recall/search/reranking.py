@@ -11,7 +11,7 @@ from earmark_pipelines.records import Turn
 
 # The model's work grows with the words it reads, so these bound its time.
 RERANKED, PASSAGE_WORDS, LEAD_IN_WORDS, QUERY_WORDS = 12, 60, 20, 24
-WEIGHT = 0.3  # of a logit, against the first ranking's score
+WEIGHT = 0.25  # of a logit, against the first ranking's score
 
 
 def rerank(hits: Sequence[Hit], query: str, reranker: Reranker) -> list[Hit]:

@@ -1,4 +1,4 @@
-"""The evidence for each candidate, before any weight: in itself, in its surroundings, and in what kind of turn it is."""
+"""The evidence for each candidate, before any weight: in itself, in its surroundings, and in its kind."""
 
 import math
 
