@@ -1,5 +1,8 @@
+import json
+
 import numpy as np
 
+from earmark.store.calls.learning import POSTERIOR_CODEC
 from earmark_pipelines.recall.search.channels import CHANNELS, USUAL, Posterior
 
 
@@ -31,3 +34,19 @@ def test_draws_repeat_for_one_query_and_narrow_with_evidence():
     little, much = (taught(Posterior(), "kind", rounds, np.random.default_rng(1)) for rounds in (1, 200))
     assert little.sample(3) == little.sample(3) != little.sample(4)
     assert spread(much) < spread(little)
+
+
+def test_a_little_feedback_moves_no_weight():
+    shown, posterior = [{"words": 1.0}, {"meaning": 1.0}], Posterior()
+    for memory in shown:
+        posterior = posterior.after(memory, shown, helped="words" in memory)
+    assert posterior.mean[CHANNELS.index("words")] > 1
+    assert posterior.weights == USUAL
+
+
+def test_what_was_learned_of_five_channels_still_opens_and_goes_on_learning():
+    stored = {"mean": [0.2, 1.8, 1, 1, 1, -2], "precision": (400 * np.eye(6)).tolist(), "count": 900}
+    posterior = POSTERIOR_CODEC.validate_json(json.dumps(stored))
+    assert posterior.weights["meaning"] < 0.5 < 1.5 < posterior.weights["words"]
+    assert posterior.weights["speaker"] == posterior.weights["recency"] == 1
+    assert posterior.after(USUAL, [USUAL], helped=True).count == 901

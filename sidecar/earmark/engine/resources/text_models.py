@@ -5,10 +5,12 @@ from pathlib import Path
 
 from earmark_models.analyser import OnnxAnalyser
 from earmark_models.embedding import DEFAULT_MODEL, OnnxEmbedder
+from earmark_models.word_vectors import WordVectors
 from earmark_pipelines.language.bridge import BridgedEmbedder
 from earmark_pipelines.ports import Embedder
 
 load_analyser = cache(OnnxAnalyser)
+load_word_vectors = cache(WordVectors)
 
 
 @cache
