@@ -12,6 +12,7 @@ from earmark.wire.base import Memory
 from earmark_pipelines.recall.wording.quoting import defuse, shorten
 
 TOP = 5
+FULL_HISTORY, VECTOR_SEARCH, PRIMER = "Full history", "Vector search, top five", "Earmark's primer"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,23 +25,22 @@ class Shown:
 Contender = Callable[[str], Awaitable[Shown]]
 
 
-async def baselines(engine: Engine, tenant: str, story: Story) -> dict[str, Contender]:
-    """Both see each turn's date and speaker, and the search uses Earmark's own embedding model."""
-    embedder, bulk = engine.policies.of(tenant).intake.embedder, engine.threads.bulk
+async def baselines(embed: Callable[[list[str]], Awaitable[np.ndarray]], story: Story) -> dict[str, Contender]:
+    """Both see each turn's date and speaker. To be fair, `embed` must be Earmark's own embedding model."""
     turns = [(call.started_at, turn) for call in story.calls for turn in call.turns]
     lines = [f"{when:%Y-%m-%d} {turn.name or turn.speaker}: {turn.text}" for when, turn in turns]
     ids = [turn.id for _, turn in turns]
     by_call = [[f"{turn.name}: {turn.text}" if turn.name else turn.text for turn in call.turns] for call in story.calls]
-    vectors = np.concatenate([await bulk(embedder.embed, texts) for texts in by_call if texts])
+    vectors = np.concatenate([await embed(texts) for texts in by_call if texts])
 
     async def full_history(_: str) -> Shown:
         return Shown("\n".join(lines), frozenset(ids))
 
     async def vector_search(question: str) -> Shown:
-        nearest = np.argsort(-(vectors @ (await bulk(embedder.embed, [question]))[0]))[:TOP].tolist()
+        nearest = np.argsort(-(vectors @ (await embed([question]))[0]))[:TOP].tolist()
         return Shown("\n".join(lines[row] for row in nearest), frozenset(ids[row] for row in nearest))
 
-    return {"Full history": full_history, "Vector search, top five": vector_search}
+    return {FULL_HISTORY: full_history, VECTOR_SEARCH: vector_search}
 
 
 async def earmark(engine: Engine, tenant: str, caller: str, story: Story) -> dict[str, Contender]:
@@ -67,4 +67,4 @@ async def earmark(engine: Engine, tenant: str, caller: str, story: Story) -> dic
         standing = [fact for fact in critical if shorten(defuse(fact.text)) in found.primer]  # outside `memories`
         return shown(found.primer, [*standing, *(each for each in found.memories if each.in_primer)])
 
-    return {"Earmark, top five": top_five, "Earmark's primer": primer}
+    return {"Earmark, top five": top_five, PRIMER: primer}

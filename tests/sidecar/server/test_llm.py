@@ -69,7 +69,7 @@ def eventually(condition):
 
 def aside(topic):
     """A turn in which the local model finds no fact."""
-    return f"Could we talk about {topic}?"
+    return f"Let us talk about {topic}."
 
 
 def fact(value, turn=1, relation="hobby", **fields):
@@ -113,6 +113,14 @@ def test_a_fact_that_the_turn_does_not_bear_out_is_dropped(llm, call, facts):
     call(aside("quilting"), "It is 4111 1111 1111 1111.", order, "A: Shall I put down rowing?", "Go on then, why not.")
     assert eventually(facts) == {("hobby", "rowing"): "active"}
     assert [turn["turn"] for turn in llm.about("quilting")[0].turns] == [1, 2, 5]
+
+
+def test_what_the_caller_only_asks_bears_out_no_fact(llm, call, facts):
+    asked = [fact("Zanzibar", relation="home"), fact("curlew", 2, "name"), fact("luge", 3), fact("fives", 5)]
+    llm.script("Zanzibar", finding(*asked, fact("whittling", 3)))
+    two_things = f"{aside('whittling')} What is luge?"
+    call("Is it hot in Zanzibar?", "how do you spell curlew", two_things, "A: Do you play fives?", "Who wants to know?")
+    assert eventually(facts) == {("hobby", "whittling"): "active"}
 
 
 def test_the_llm_corrects_a_local_fact_but_cannot_remove_a_critical_one(llm, call, facts):

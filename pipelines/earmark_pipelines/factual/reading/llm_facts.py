@@ -14,11 +14,12 @@ from earmark_pipelines.factual.reading.claiming import blank_claim, numbered
 from earmark_pipelines.factual.reading.llm_prompt import Excerpt
 from earmark_pipelines.factual.relations import ASPECT, Relations
 from earmark_pipelines.factual.revision import SURE_ENOUGH_TO_END_CRITICAL
+from earmark_pipelines.intake.classify import question_in
 from earmark_pipelines.language.dates import find_dates
 from earmark_pipelines.language.numbers import quantity
 from earmark_pipelines.language.pack import language_of
 from earmark_pipelines.records import Turn, UnderstoodTurn
-from earmark_pipelines.words import plain_words
+from earmark_pipelines.words import plain_words, sentences
 
 CONFIDENCE = SURE_ENOUGH_TO_END_CRITICAL - 0.05  # so an LLM can dispute a critical fact, and never close one
 MOST_WORDS, MOST_FACTS_A_TURN = 8, 12
@@ -62,7 +63,7 @@ def _claim(proposal: Proposal, excerpt: Excerpt, relations: Relations) -> Claim 
         return None
     aspect = (proposal.aspect or "").strip() if ASPECT in relation.text else None
     is_speaker = subject.casefold() == CALLER
-    said = set(plain_words(f"{excerpt.question} {excerpt.said}"))
+    said = _stated_words(excerpt)
     if not all(_was_said(part, said) for part in (value, aspect, None if is_speaker else subject) if part is not None):
         return None
     dates = find_dates(value, turn.said_at, language_of(turn.text)) if relation.schema == "events" else []
@@ -78,6 +79,12 @@ def _claim(proposal: Proposal, excerpt: Excerpt, relations: Relations) -> Claim 
         on=next((mention.day for mention in dates if mention.precision == "day"), None),
         until=dates[0].last_day if dates else None,
     )
+
+
+def _stated_words(excerpt: Excerpt) -> set[str]:
+    """A small model finds a fact in anything, so what the caller only asks bears none out, and answers no question."""
+    stated = [sentence for sentence in sentences(excerpt.said) if not question_in(sentence)]
+    return set(plain_words(" ".join([excerpt.question, *stated]))) if stated else set()
 
 
 def _was_said(phrase: str, said: set[str]) -> bool:

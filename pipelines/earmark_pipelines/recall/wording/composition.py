@@ -8,6 +8,7 @@ from earmark_pipelines.factual import Fact
 from earmark_pipelines.recall.indexes.graph import Graph
 from earmark_pipelines.recall.memories import Item, Recollection, facts_in, said_at, stated
 from earmark_pipelines.recall.wording.lists import in_lines
+from earmark_pipelines.recall.wording.overtaken import overtaken
 from earmark_pipelines.recall.wording.quoting import defuse, estimate_tokens, shorten
 from earmark_pipelines.records import Turn
 from earmark_pipelines.sent_primers import Miss
@@ -58,7 +59,10 @@ def compose(
             page.tell(memory)
     if advice and page.fits(advice):
         page.lines.append(Line(advice, persona=True))
+    page.misses |= dict.fromkeys(settled := overtaken(chosen), Miss("already_told"))  # by the booking's line
     for memory in chosen:
+        if memory.id in settled:
+            continue
         page.tell(memory)
         facts = facts_in(memory.item, graph)
         for death in graph.deaths_in(facts):  # or the agent would speak of them as living

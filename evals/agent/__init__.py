@@ -1,0 +1,1 @@
+"""What a real LLM makes of a primer, and of a call."""

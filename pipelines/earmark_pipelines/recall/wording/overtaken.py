@@ -1,0 +1,48 @@
+"""Days and times that a caller asked for on the way to a booking, and that the booking has overtaken."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from earmark_pipelines.dealings import Slot
+from earmark_pipelines.derived import Derived
+from earmark_pipelines.language.matter_words import kinds_of
+from earmark_pipelines.matters.in_call.proceedings import EXPECTED
+from earmark_pipelines.matters.slots import agrees
+from earmark_pipelines.matters.views import Matter
+from earmark_pipelines.recall.memories import Item, Recollection
+from earmark_pipelines.records import Turn
+
+BARGAINING = ("request", "accept", "decline")
+
+
+def overtaken(memories: Sequence[Recollection]) -> set[str]:
+    """The ids of those that name another time than the bookings among them. An LLM repeats the caller's own."""
+    matters = (memory.item for memory in memories if isinstance(memory.item, Matter))
+    bookings = {matter: _slot(matter.when) for matter in matters if matter.when and matter.kind != "refund"}
+    return {memory.id for memory in memories if (turn := _said_in(memory.item)) and _is_overtaken(turn, bookings)}
+
+
+def _said_in(item: Item) -> Turn | None:
+    if isinstance(item, Derived) and not isinstance(item, Matter) and len(item.turns) == 1:
+        return item.turns[0]
+    return item if isinstance(item, Turn) else None
+
+
+def _is_overtaken(turn: Turn, bookings: dict[Matter, Slot]) -> bool:
+    dealing = turn.reading.dealing if turn.reading else None
+    if not dealing or not dealing.slots:
+        return False
+    if any(agrees(slot, booked) for slot in dealing.slots for booked in bookings.values()):
+        return False
+    bargains = sum(map(dealing.chance, BARGAINING)) >= EXPECTED
+    return any(
+        any(later.call_id == turn.call_id and later.position > turn.position for later in matter.turns)
+        and {matter.kind, "appointment"}.issuperset(kinds_of(dealing.nouns))
+        and (bargains or any(agrees(slot, _slot(old)) for slot in dealing.slots for old in matter.earlier))
+        for matter in bookings
+    )
+
+
+def _slot(when: str) -> Slot:
+    moment = datetime.fromisoformat(when)
+    return Slot(moment.date(), moment.hour * 60 + moment.minute if "T" in when else None)
