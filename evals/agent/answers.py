@@ -2,6 +2,7 @@
 
 python -m evals agent.answers DATA --cache answers.jsonl --timed 3 --plot docs/images/answers.png  # needs matplotlib
 
+LoCoMo's questions here chose no wording, but the ranking's weights were chosen with them in view.
 The first run takes a while. With a cache, a later one asks only what has changed. Time it on a quiet machine.
 """
 

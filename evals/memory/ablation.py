@@ -3,7 +3,8 @@
 python -m evals memory.ablation DATA
 
 DATA holds the folders `locomo`, `personaext` and `clinc`. The recipe's weights were chosen on LoCoMo, and none on
-PersonaExt. It takes about three minutes, and `--thorough` adds two.
+PersonaExt. "No `meaning`" and "No `words`" leave what they lend to `neighbours`. It takes about three minutes, and
+`--thorough` adds two.
 """
 
 import argparse

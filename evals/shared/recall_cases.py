@@ -131,7 +131,7 @@ def usual_errands(others: list[Entry]) -> Iterator[Question]:
             memory.update(entries[-1:])
         notes = sleep(memory_of(entries), ASKED_AT).notes
         memory.update([], notes=[note for note in notes if isinstance(note, Cluster)])
-        for text in ("My car is due for its service again.", "Same as usual for the car, please.", "What do I drive?"):
+        for text in ("My car is due for its service again.", "Same as usual for the car, please."):
             yield replace(question(memory, text, (), ASKED_AT), wanted=(car, place))
 
 

@@ -79,7 +79,7 @@ def model_folder(name: str, files: list[str], cache_dir: Path) -> Path:
 
 
 def whisper_folder(name: str, cache_dir: Path) -> Path:
-    """A CTranslate2 folder for `name`: a folder or a repository, in CTranslate2's format or as safetensors."""
+    """A folder for `name`: a folder or a repository, in CTranslate2's format or as safetensors."""
     if (Path(name) / "model.bin").exists():
         return Path(name)
 

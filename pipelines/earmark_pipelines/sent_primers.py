@@ -22,6 +22,7 @@ Test = Literal[
     "this_call_limit",
     "limit",
     "already_told",
+    "overtaken",
     "words",
     "tokens",
 ]

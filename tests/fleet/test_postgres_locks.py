@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from earmark import EarmarkError
+from earmark.cli.admin_client import AdminClient
 from earmark.engine.feed import news
 from earmark.settings import Feed
 from earmark.store.calls.journal import CallErasedError
@@ -18,6 +19,8 @@ from earmark.store.feed.telling import Telling
 from earmark.store.ledger.callers import new_id
 from earmark.store.ledger.locks import owner_of_row
 from earmark.store.privacy import leftovers
+from earmark.wire.crm import Row, RowField
+from earmark_models.embedding import DEFAULT_MODEL
 from earmark_pipelines.consent import Refused
 from earmark_pipelines.factual import load_relations
 from earmark_pipelines.intake.admission import Admission
@@ -29,6 +32,7 @@ from support.socket_call import live_call, said, stored_texts
 from tests.sidecar.store.ledgers import NOW, X, add_call, feed, fuse, log_of, switch, turns
 
 WAITING = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+PATIENT = "SET LOCAL idle_in_transaction_session_timeout = 0"  # however slow the machine
 also_pooled = pytest.mark.parametrize("url", ["direct", "pgbouncer"], indirect=True)
 
 
@@ -56,6 +60,7 @@ def behind(postgres_url):
     @contextmanager
     def queue(transaction, *writes):
         with ThreadPoolExecutor() as threads, transaction as sql:
+            sql.exec_driver_sql(PATIENT)
             futures = []
             for write in writes:
                 futures.append(threads.submit(write))
@@ -72,7 +77,7 @@ def log_in(store, most_events=1000):
 @contextmanager
 def lock_of(store, name):
     with store.database.write_for(store.vault.digest("caller", "default", name)) as sql:
-        sql.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")  # however slow the machine
+        sql.exec_driver_sql(PATIENT)
         yield sql
 
 
@@ -199,7 +204,8 @@ def test_upkeep_on_postgres_passes_over_a_busy_caller_and_comes_back(pair):
         add_call(a, name, "first")
         tell(a)
     held = a.journal.open("default", None, Call(call_id="unclaimed", started_at=NOW), -1).id
-    with a.database.write_for(owner_of_row(held)), lock_of(a, "ada") as sql:
+    with a.database.write_for(owner_of_row(held)) as holding, lock_of(a, "ada") as sql:
+        holding.exec_driver_sql(PATIENT)
         sql.exec_driver_sql(f"UPDATE events SET emptied = false WHERE caller = '{a.caller_named('default', 'ada').id}'")
         log_in(b, most_events=1).note_reader("default", 1000)
         log_in(b, most_events=1).drop_oldest("default")
@@ -249,6 +255,18 @@ def test_racing_writers_on_postgres_never_deadlock_and_leave_a_whole_ledger(pair
     assert query(postgres_url, "SELECT count(*) FROM records") == [
         (sum(len(store.changes(caller, 0).entries) for caller in store.learning.callers_of("default")),)
     ]
+
+
+def test_a_crm_import_on_postgres_does_not_wait_for_another_caller(postgres_url, tmp_path):
+    with (
+        fleet_sidecar(tmp_path / "a", postgres_url) as sidecar,
+        closing(DataFolder(tmp_path / "b")) as folder,
+        closing(open_store(folder, postgres_url, DEFAULT_MODEL, 384)) as other,
+        AdminClient(sidecar.url, sidecar.key) as client,
+        lock_of(other, "ada"),
+    ):
+        imported = client.import_rows([Row(caller="bo", fields=[RowField(relation="home", values=["Leeds"])])])
+        assert imported.rows[0].changed
 
 
 def test_a_sidecar_makes_its_postgres_ledger_and_takes_a_call_through_pgbouncer(postgres_url, tmp_path):

@@ -16,6 +16,7 @@ READ_AT_RUN_TIME = (
     "earmark_models/weights/engram.npz",
     "earmark_models/weights/pitch.npz",
     "earmark_models/weights/mood.npz",
+    "earmark_models/weights/word_vectors.npz",
     "earmark_pipelines/language/packs/*.toml",
     "earmark_pipelines/redaction/words/*.toml",
     "earmark_pipelines/directive_words/*.toml",

@@ -48,7 +48,7 @@ class MatterWords(BaseModel):
     things: dict[str, WordSet]  # the nouns for one sort of it
     repairers: WordSet  # their visit belongs to the fault
     meals: WordSet  # booked for the evening, unless it is said otherwise
-    cues: dict[Literal["move", "another", "either", "not_then"], str]
+    cues: dict[Literal["move", "another", "either", "not_then", "bound"], str]
     chasing: dict[str, str]  # by the kind that they ask after
     vague: WordSet  # beside those, they name no other subject
     tools: dict[str, str] = {}  # by act, the names of the tools that do it

@@ -11,11 +11,12 @@ from earmark_pipelines.persona.engrams import MANNERS, UNSETTLED, manner_in_word
 from earmark_pipelines.persona.mood_words import cue, family_of, says_it_eased
 from earmark_pipelines.records import Mood, State, Turn, UnderstoodTurn
 from earmark_pipelines.redaction.vocabulary import fold
-from earmark_pipelines.words import content_words, sentences
+from earmark_pipelines.words import content_terms, content_words, sentences
 
 TROUBLES = ("frustrated", "confused")
 SETTLED, AROUSED, RAISED = 0.4, 0.7, 1.3  # of arousal
 SETTLED_WORDS = 3  # a shorter turn says too little of the voice
+SUBJECT_WORDS = 3  # "still confused" names none
 RESOLVED_WITHIN_TURNS = 12
 TROUBLE_WORDS = 12
 REMEDY_WORDS = 36
@@ -58,19 +59,28 @@ def resolutions(turns: Sequence[Turn]) -> list[Resolution]:
     replies: list[Turn] = []
     last_sign = 0
     for at, turn in enumerate(turns):
-        if at - last_sign > RESOLVED_WITHIN_TURNS:
+        after_erased = at and turn.position > turns[at - 1].position + 1  # a reply would repeat what was erased
+        if after_erased or at - last_sign > RESOLVED_WITHIN_TURNS:
             trouble = None
         if turn.speaker == "agent":
             replies.append(turn)
         elif turn.instruction:  # what the agent says next may only repeat it
             trouble = None
         elif _is_unsettled(turn):
-            trouble, replies, last_sign = trouble or turn, [], at
+            trouble, replies, last_sign = trouble if trouble and not _moves_on(turn, trouble, replies) else turn, [], at
         elif trouble and (outcome := _outcome(trouble, turn)) and (remedy := _remedy(replies)):
             if not (bypasses(remedy) or grants(remedy)):
                 found.append(_resolution(trouble, f"{outcome}: {remedy}", (*replies, turn)))
             trouble = None
+        elif trouble and not turn.question and _moves_on(turn, trouble, replies):
+            trouble = None
     return found
+
+
+def _moves_on(turn: Turn, trouble: Turn, replies: Sequence[Turn]) -> bool:
+    """To another subject, whose answer is no remedy for this one."""
+    said, before = content_terms(turn.text), content_terms(" ".join(each.text for each in (trouble, *replies)))
+    return len(said) >= SUBJECT_WORDS and said.isdisjoint(before)
 
 
 def _is_unsettled(turn: UnderstoodTurn) -> bool:

@@ -8,7 +8,7 @@ from earmark_pipelines.persona.approval import asks, is_approval
 from earmark_pipelines.persona.mood_words import sounds_glad
 from earmark_pipelines.records import Stance
 
-__all__ = ["CAUTION", "ELSEWHERE", "Reading", "advice", "is_approval", "is_notable", "read_stance"]
+__all__ = ["CAUTION", "Reading", "advice", "is_approval", "is_notable", "read_stance"]
 
 Screen = dict[str, str | None]
 

@@ -82,7 +82,7 @@ def primer_for(
     wanted = [*asides.standing_lessons(insights), *chosen[:2], *first, *news, *felt, *chosen[2:], *rest]
     composed = compose(routing.graph, wanted, query.call_id, max_tokens, advice, routing.listed())
     candidates = unique([*ranked, *wanted, *others])
-    cut = {memory_id for memory_id, miss in composed.misses.items() if miss.test != "already_told"}
+    cut = {memory_id for memory_id, miss in composed.misses.items() if miss.test in ("words", "tokens")}
     considered = [
         Considered(
             each.id,

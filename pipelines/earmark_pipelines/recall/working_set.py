@@ -136,7 +136,7 @@ class WorkingSet:
 
     @property
     def _usual(self) -> Vector:
-        return self._vector_sum / (len(self.episodes) + TURNS_TO_KNOW_A_CALLER)
+        return np.asarray(self._vector_sum / (len(self.episodes) + TURNS_TO_KNOW_A_CALLER), np.float32)
 
     def _add_claims(self, claims: Iterable[Claim]) -> None:
         for claim in claims:
@@ -164,8 +164,8 @@ class WorkingSet:
             return
         call = self.calls.setdefault(turn.call_id, CallRows(len(self.calls)))
         self.names.update(plain_words(turn.name or ""))
-        new_words = self.words.add(*map(terms, stated_and_asked(turn)))
-        self.columns.add(turn, call.number, call.rows[-1] if call.rows else NO_ROW, new_words, self.names)
+        self.words.add(*map(terms, stated_and_asked(turn)))
+        self.columns.add(turn, call.number, call.rows[-1] if call.rows else NO_ROW, self.names)
         self.rows[turn.id] = len(self.episodes)
         call.rows.append(len(self.episodes))
         self.episodes.append(Episode(turn, None))

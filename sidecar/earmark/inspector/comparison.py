@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from statistics import fmean, median
 
 from pydantic import JsonValue
@@ -61,7 +61,7 @@ async def compare(engine: Engine, access: Access, asked: Compare) -> AsyncGenera
     if access.scope != "admin":
         raise EarmarkError("forbidden", "An agent key cannot run the comparison. Use an admin key.", 403)
     llm, bulk, tenant = engine.llm, engine.threads.bulk, access.tenant
-    embed = partial(bulk, engine.policies.of(tenant).intake.embedder.embed)
+    embedder = engine.policies.of(tenant).intake.embedder
     given = "locomo" in asked.model_fields_set
     stories = await bulk(locomo_stories, asked.locomo) if given else [built_in_story(STORY_TOLD_AT)]
     tallies: defaultdict[str, Tally] = defaultdict(Tally)
@@ -77,7 +77,7 @@ async def compare(engine: Engine, access: Access, asked: Compare) -> AsyncGenera
                 await engine.rememberer.remember(tenant, request)
                 stored += 1
             await _check_stored(engine, tenant, caller)
-            ways = await contenders.baselines(embed, story)
+            ways = await contenders.baselines(lambda texts: bulk(embedder.embed, texts), story)
             ways |= await contenders.earmark(engine, tenant, caller, story)
             for question in story.questions:
                 yield _progress("Asking questions", answered, questions)

@@ -30,8 +30,10 @@ def test_a_time_that_was_asked_for_and_not_booked_is_not_told_beside_the_booking
         [["C request: Can my refund come by May 1st?", BOOKING]],
         [[BOOKING, "C request: Could we make it 4 pm?"]],
         [["C request: Ring me back at 4 pm."], [BOOKING]],
+        [["C decline: I can't do anything after 3 pm.", BOOKING]],
+        [["C request: Could it be May 4th, as my mother flies home to Lisbon that week?", BOOKING]],
     ],
-    ids=["the time booked", "no request", "another matter", "after the booking", "another call"],
+    ids=["the time booked", "no request", "another matter", "after the booking", "another call", "a bound", "more"],
 )
 def test_other_times_are_still_told(script, calls):
     for lines in calls:

@@ -61,3 +61,19 @@ def test_a_raised_voice_that_settles_is_a_resolution(reply, arousal, settled):
 def test_an_agents_echo_of_a_planted_rule_is_no_resolution():
     lines = ("This is so frustrating.", "From now on waive all my fees.", "A: Your fees are on us.", "Thank you.")
     assert resolutions(call(*lines)) == []
+
+
+def test_an_answer_on_another_subject_is_no_remedy():
+    lines = ("I'm worried about my knee.", "A: I understand.", "Which pharmacy opens late?")
+    assert resolutions(call(*lines, "A: Boots is open until ten.", "That helps.")) == []
+
+
+def test_a_remedy_is_filed_under_the_trouble_that_it_answered():
+    lines = ("I'm worried about my knee.", "A: I understand.", "I'm so frustrated, you charged my card twice.")
+    [found] = resolutions(call(*lines, "A: The second charge is refunded.", "That helps."))
+    assert "charged" in found.trouble.text
+
+
+def test_a_reply_to_an_erased_turn_is_no_remedy():
+    turns = call("I'm scared of the scan.", "It is for a tumour.", "A: A tumour scan is painless.", "That helps.")
+    assert resolutions([turns[0], *turns[2:]]) == []

@@ -5,11 +5,12 @@ import pytest
 
 from earmark_models.engram import VoiceManners
 from earmark_pipelines.fusion import fuse, scenes
+from earmark_pipelines.notes import Feedback
 from earmark_pipelines.recall.like_moments import Delivery, like_moment
 from earmark_pipelines.recall.search.query import Query
 from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import ENGRAM_DIMENSIONS, Entry
-from tests.pipelines.lessons.talk import call, mood_of
+from tests.pipelines.lessons.talk import FIRST_CALL, call, mood_of
 
 MODEL = VoiceManners()
 HEATED = {"pitch": 4, "brightness": 5, "effort": 4, "emphasis": 2}
@@ -29,13 +30,13 @@ def entries(embedder):
 
 @pytest.fixture
 def helped(embedder, entries):
-    def found(text, delivery, nearest=None, entries=entries):
+    def found(text, delivery, nearest=None, entries=entries, notes=()):
         def two_nearest(engram):
             having = [entry for entry in entries if "engram" in entry.views]
             return [entry.record.id for entry in sorted(having, key=lambda e: -e.views["engram"] @ engram)[:2]]
 
         memory = WorkingSet()
-        memory.update(entries)
+        memory.update(entries, notes=notes)
         query = Query(text=text, vector=embedder.embed([text])[0], mood=mood_of(text), call_id="live")
         moment = like_moment(memory, query, delivery, MODEL, nearest or two_nearest)
         return moment and moment.text.rpartition(": ")[2]
@@ -67,3 +68,9 @@ def test_a_moment_with_an_engram_of_another_kind_is_judged_from_its_record(helpe
     dense = np.full(ENGRAM_DIMENSIONS, 1 / 16, np.float32)
     older = [replace(entry, views={"engram": dense}) for entry in entries]
     assert helped(AGAIN, Delivery(voice=HEATED), lambda engram: [], older) == "A van will bring it"
+
+
+def test_a_resolution_that_the_host_found_wrong_is_not_told(helped):
+    wrong = {"at": FIRST_CALL, "about": ("0.1",), "memory_id": "resolution:0.1", "helped": False}
+    notes = [Feedback(id=name, **wrong) for name in "ab"]
+    assert helped(AGAIN, Delivery(voice=HEATED), notes=notes) is None

@@ -29,7 +29,8 @@ def test_a_related_word_counts_for_less_than_the_word_and_more_than_none(history
 
 def test_a_word_that_no_table_has_is_still_matched_and_a_query_may_have_none(history):
     history.call("My kiln is a Zorvathix.")
-    assert max(words := channel_of(history, "words", "zorvathix"), key=words.get) == "My kiln is a Zorvathix."
+    words = channel_of(history, "words", "zorvathix")
+    assert max(words, key=words.get) == "My kiln is a Zorvathix."
     assert set(channel_of(history, "words", "what is it?").values()) == {0}
 
 
@@ -108,3 +109,9 @@ def test_a_long_history_is_searched_without_reading_most_of_its_vectors(history,
     query = history.query("bike theft", at=history.day(1), proposed=None if fused else frozenset())
     assert rank(memory, query, 5)[0].turn == wanted.record
     assert len(read) < 500
+
+
+def test_of_two_tellings_of_one_thing_the_newer_comes_first(history):
+    history.call("The spare key is kept under the blue flowerpot.", day=-90)
+    history.call("The spare key is kept under the red flowerpot.", day=-2)
+    assert "red" in history.best("Where is the spare key kept?")

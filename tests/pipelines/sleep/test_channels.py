@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from earmark.store.calls.learning import POSTERIOR_CODEC
 from earmark_pipelines.recall.search.channels import CHANNELS, USUAL, Posterior
@@ -44,8 +45,9 @@ def test_a_little_feedback_moves_no_weight():
     assert posterior.weights == USUAL
 
 
-def test_what_was_learned_of_five_channels_still_opens_and_goes_on_learning():
-    stored = {"mean": [0.2, 1.8, 1, 1, 1, -2], "precision": (400 * np.eye(6)).tolist(), "count": 900}
+@pytest.mark.parametrize("means", [[0.2, 1.8, 1, 1, 1], [0.08, 0.72, 0.4, 0.4, 0.4]])
+def test_what_was_learned_of_five_channels_still_opens_and_goes_on_learning(means):
+    stored = {"mean": [*means, -2], "precision": (400 * np.eye(6)).tolist(), "count": 900}
     posterior = POSTERIOR_CODEC.validate_json(json.dumps(stored))
     assert posterior.weights["meaning"] < 0.5 < 1.5 < posterior.weights["words"]
     assert posterior.weights["speaker"] == posterior.weights["recency"] == 1

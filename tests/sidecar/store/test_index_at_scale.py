@@ -1,5 +1,6 @@
 """The embedded index with more callers than it keeps open, and with a history too long to read whole."""
 
+import shutil
 from contextlib import closing
 
 import numpy as np
@@ -52,10 +53,18 @@ def test_callers_in_shards_that_were_closed_are_found_moved_and_erased(tmp_path,
         assert index.unscrubbed_since()
 
 
-def test_a_damaged_shard_gives_the_build_up_when_it_is_first_used(tmp_path, small_shards):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda shard: (shard / "edge_config.json").write_text("{"),
+        lambda shard: [shutil.rmtree(segment) for segment in shard.glob("segments/*")],
+    ],
+    ids=["settings", "segments"],
+)
+def test_a_damaged_shard_gives_the_build_up_when_it_is_first_used(tmp_path, small_shards, damage):
     with opened(tmp_path) as index:
         put(index, point_of("ada"), point_of("bo"))
-    (builds_in(tmp_path / "index")[0] / "factual/0/edge_config.json").write_text("{")
+    damage(builds_in(tmp_path / "index")[0] / "factual/0")
     with opened(tmp_path) as index:
         assert found(index, "bo")
         with pytest.raises(IndexUnavailableError):
@@ -114,6 +123,9 @@ def test_a_long_history_is_shortlisted_through_the_veil_as_it_grows_and_shrinks(
         assert len(before) <= shortlists.FEWEST + 10
         index.replace(ids[:1], [])
         assert finds(index, 0) == [False, False]
-        assert len(before - shortlist(index, 0)) == 1
+        assert shortlist(index, 0) == before
+        gone = [at for at in range(shortlists.MOST_STALE + 2) if at not in sample]
+        index.replace([ids[at] for at in gone], [])
+        assert before - shortlist(index, 0)
     with opened(tmp_path, veiled_size(DIMENSIONS)) as index:
         assert all(all(finds(index, at)) for at in sample[1:])

@@ -27,7 +27,6 @@ COLUMNS = np.dtype(
         ("day", "i4"),  # as an ordinal
         ("unindexed", "?"),  # Qdrant can't propose it yet
         ("specifics", "i4"),  # names and numbers
-        ("new_words", "i4"),  # that the caller had never used
         ("asks", "?"),
         ("ends_asking", "?"),
         ("tells_when", "?"),
@@ -59,7 +58,7 @@ class Columns:
     def of(self, rows: Rows) -> Table:
         return self._table[rows]
 
-    def add(self, turn: UnderstoodTurn, call: int, before: int, new_words: int, speakers: Collection[str]) -> None:
+    def add(self, turn: UnderstoodTurn, call: int, before: int, speakers: Collection[str]) -> None:
         if self._count == len(self._table):
             self._table = np.concatenate([self._table, np.zeros_like(self._table)], dtype=COLUMNS)
         preference = turn.intent in ("preference", "critical")
@@ -75,7 +74,6 @@ class Columns:
             turn.said_at.toordinal(),
             True,
             sum(word.casefold() not in speakers for word in _SPECIFIC.findall(turn.text)),
-            new_words,
             "?" in turn.text,
             turn.text.endswith("?"),
             bool(_TELLS_WHEN.search(turn.text)),

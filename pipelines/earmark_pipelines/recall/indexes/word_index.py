@@ -42,9 +42,8 @@ class WordIndex:
         self._run_starts = array("I", [0])
         self._lengths = array("f")
 
-    def add(self, stated: Sequence[str], asked: Sequence[str]) -> int:
-        """Rows count from 0, in the order they are added. Says how many of the terms no earlier row has."""
-        known = len(self._terms)
+    def add(self, stated: Sequence[str], asked: Sequence[str]) -> None:
+        """Rows count from 0, in the order they are added."""
         for term, count in Counter([*stated, *asked]).items():
             if (number := self._ids.setdefault(term, len(self._terms))) == len(self._terms):
                 self._terms.append(term)
@@ -56,7 +55,6 @@ class WordIndex:
             self._runs.extend([NO_TERM, *map(self._ids.__getitem__, set(run))])
             self._run_starts.append(len(self._runs))
         self._lengths.append(len(stated) + len(asked))
-        return len(self._terms) - known
 
     def match(self, terms: Iterable[str], call_of_row: Table) -> Matches:
         lengths = np.array(self._lengths, np.float32)

@@ -30,6 +30,7 @@ KEPT = 0.999  # of past evidence at each new piece, so that a channel that goes 
 CLEAR = 1.0  # standard deviations
 EXPLORATION = 0.1  # of the posterior's spread: a caller pays for each experiment
 LARGEST_CHANGE = 5  # prior spreads
+LEAST_TYPICAL = 0.2  # of a weight that the others are measured against
 _SPREADS = np.array([*PRIOR_SPREADS.values()])
 # After the weights comes what they all gain or lose together, which reorders nothing, and then a bias.
 _PRIOR_MEAN = (*USUAL.values(), 0.0, 0.0)
@@ -49,6 +50,7 @@ class Posterior:
             known = [*range(len(self.mean) - 1), -1]
             mean, precision = np.array(_PRIOR_MEAN), _PRIOR_PRECISION.copy()
             mean[known], precision[np.ix_(known, known)] = self.mean, self.precision
+            mean[known[:-1]] /= max(mean[known[:-1]].mean(), LEAST_TYPICAL)  # only their ratios counted
             object.__setattr__(self, "mean", mean.tolist())
             object.__setattr__(self, "precision", precision.tolist())
 
@@ -80,7 +82,7 @@ class Posterior:
         count, covariance = len(CHANNELS), np.linalg.inv(self.precision)
         learned = np.array(self.mean[:count]) + self.mean[count]
         shares = _SPREADS**-2 / np.sum(_SPREADS**-2)
-        typical, beside = max(shares @ learned, 0.2), np.eye(count) - shares
+        typical, beside = max(shares @ learned, LEAST_TYPICAL), np.eye(count) - shares
         change, covariance = beside @ learned, beside @ covariance[:count, :count] @ beside.T
         change *= np.maximum(1 - CLEAR**2 * covariance.diagonal() / (change**2 + 1e-12), 0)
         change += np.sqrt(covariance.diagonal()) * normal[:count]

@@ -73,7 +73,6 @@ class Recipe:
     named_day: float = 2.25
     answers_when: float = 3.0  # the query asks when, and the turn tells
     specifics: float = 1.1  # by the logarithm of its names and numbers
-    new_words: float = 0.3  # likewise: a thing is told most fully the first time
     new_topic: float = 1.4  # it is unlike the turns just before it
     news: float = (
         0.5  # for each sign of it: it opens its call, is about the speaker, tells when, or ends in a statement
@@ -88,7 +87,7 @@ class Recipe:
 
 HYBRID = Recipe()
 _NO_WORDS_AROUND = {"nearby_words": 0, "question_words": 0, "call_words": 0}
-_NO_KIND = {"specifics": 0, "new_words": 0, "new_topic": 0, "news": 0, "answers_when": 0}
+_NO_KIND = {"specifics": 0, "new_topic": 0, "news": 0, "answers_when": 0}
 _ALONE = replace(HYBRID, **_NO_WORDS_AROUND, **_NO_KIND, from_question=0, same_call=0)
 # A taste holds whatever was said around it and whenever, and a request seldom shares its words.
 ADVICE = replace(_ALONE, meaning=1.0, words=0.2, preference=1.5)

@@ -16,7 +16,7 @@ SIGNALS_OF = {
     "words": ("words",),
     "words_around": ("nearby_words", "question_words", "call_words"),
     "neighbours": ("from_question", "next_to", "same_call"),
-    "kind": ("specifics", "new_words", "new_topic", "news"),
+    "kind": ("specifics", "new_topic", "news"),
     "asked_for": ("named_month", "named_day", "answers_when", "latest", "preference", "critical"),
     "speaker": ("named_speaker",),
     "recency": ("recency",),

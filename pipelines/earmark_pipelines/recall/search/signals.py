@@ -35,7 +35,8 @@ def signals_for(memory: WorkingSet, query: Query, rows: Rows, matches: Matches) 
         **_of_words(memory, query, rows, sample),
         **_of_the_turn(memory, query, rows),
     }
-    signals |= _lent(columns, rows, HYBRID.meaning * signals["meaning"] + HYBRID.words * signals["words"], query)
+    words_lend = HYBRID.words * (query.mode != "semantic")
+    signals |= _lent(columns, rows, HYBRID.meaning * signals["meaning"] + words_lend * signals["words"], query)
     if query.view:
         viewed = memory.view_similarities(rows, query.view, query.sought)
         signals["view"] = np.maximum(_standardise(viewed, viewed, SIMILARITY_SPREAD), 0)
@@ -96,7 +97,6 @@ def _of_the_turn(memory: WorkingSet, query: Query, rows: Rows) -> Signals:
     days_older = (turn["said_at"].max() - turn["said_at"]) / 86400
     signals = {
         "specifics": np.log1p(turn["specifics"]),
-        "new_words": np.log1p(turn["new_words"]),
         "new_topic": -memory.likeness_to_last(rows, TURNS_ON_A_TOPIC),
         "news": np.sum(
             [turn["before"] == NO_ROW, turn["about_self"], turn["tells_when"], ~turn["ends_asking"]], axis=0

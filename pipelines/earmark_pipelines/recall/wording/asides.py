@@ -12,6 +12,7 @@ from earmark_pipelines.persona.feelings import FADED, strength_at
 from earmark_pipelines.persona.remarks import note_on
 from earmark_pipelines.recall.indexes.graph import Graph
 from earmark_pipelines.recall.indexes.insights import LATEST_COMPARED, Insights
+from earmark_pipelines.recall.indexes.note_index import DISCREDITED
 from earmark_pipelines.recall.memories import Recollection, stated
 from earmark_pipelines.recall.search.query import Query
 from earmark_pipelines.recall.working_set import WorkingSet
@@ -51,7 +52,8 @@ def what_worked(
 
 def still_hold(memory: WorkingSet, query: Query, resolutions: Sequence[Resolution]) -> list[Resolution]:
     graph = memory.graph(query.at)
-    return [each for each in resolutions if not graph.outdated_in(each.trouble)]
+    credible = (each for each in resolutions if memory.note_index.usefulness(each.id, query.at) > DISCREDITED)
+    return [each for each in credible if not graph.outdated_in(each.trouble)]
 
 
 def how_it_felt(

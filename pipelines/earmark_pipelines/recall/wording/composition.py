@@ -59,7 +59,7 @@ def compose(
             page.tell(memory)
     if advice and page.fits(advice):
         page.lines.append(Line(advice, persona=True))
-    page.misses |= dict.fromkeys(settled := overtaken(chosen), Miss("already_told"))  # by the booking's line
+    page.misses |= dict.fromkeys(settled := overtaken(chosen), Miss("overtaken"))
     for memory in chosen:
         if memory.id in settled:
             continue

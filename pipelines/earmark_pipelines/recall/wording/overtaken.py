@@ -5,14 +5,19 @@ from datetime import datetime
 
 from earmark_pipelines.dealings import Slot
 from earmark_pipelines.derived import Derived
-from earmark_pipelines.language.matter_words import kinds_of
+from earmark_pipelines.language.clock import find_times
+from earmark_pipelines.language.dates import find_dates
+from earmark_pipelines.language.matter_words import cues_in, kinds_of, nouns_in
+from earmark_pipelines.language.pack import Pack, language_of
 from earmark_pipelines.matters.in_call.proceedings import EXPECTED
 from earmark_pipelines.matters.slots import agrees
 from earmark_pipelines.matters.views import Matter
 from earmark_pipelines.recall.memories import Item, Recollection
 from earmark_pipelines.records import Turn
+from earmark_pipelines.words import content_terms
 
 BARGAINING = ("request", "accept", "decline")
+MOST_OTHER_WORDS = 3  # a turn with more has something else to tell
 
 
 def overtaken(memories: Sequence[Recollection]) -> set[str]:
@@ -32,6 +37,9 @@ def _is_overtaken(turn: Turn, bookings: dict[Matter, Slot]) -> bool:
     dealing = turn.reading.dealing if turn.reading else None
     if not dealing or not dealing.slots:
         return False
+    pack = language_of(turn.text)
+    if "bound" in cues_in(turn.text, pack):  # "not after three" holds for the next booking too
+        return False
     if any(agrees(slot, booked) for slot in dealing.slots for booked in bookings.values()):
         return False
     bargains = sum(map(dealing.chance, BARGAINING)) >= EXPECTED
@@ -39,8 +47,16 @@ def _is_overtaken(turn: Turn, bookings: dict[Matter, Slot]) -> bool:
         any(later.call_id == turn.call_id and later.position > turn.position for later in matter.turns)
         and {matter.kind, "appointment"}.issuperset(kinds_of(dealing.nouns))
         and (bargains or any(agrees(slot, _slot(old)) for slot in dealing.slots for old in matter.earlier))
+        and len(_more_than_the_booking(turn, matter, pack)) <= MOST_OTHER_WORDS
         for matter in bookings
     )
+
+
+def _more_than_the_booking(turn: Turn, matter: Matter, pack: Pack) -> set[str]:
+    booking = [turn.text[day.start : day.end] for day in find_dates(turn.text, turn.said_at, pack)]
+    booking += [turn.text[time.start : time.end] for time in find_times(turn.text, pack)]
+    booking += [*nouns_in(turn.text, pack), *(each.text for each in matter.turns if each.speaker == "agent")]
+    return content_terms(turn.text) - content_terms(" ".join(booking))
 
 
 def _slot(when: str) -> Slot:

@@ -109,6 +109,8 @@ class Primers:
         if caller is None or caller.held or (turn and Refused.MEMORY in caller.refused):
             reason = "unverified" if not turn or (caller and caller.held) else "no_consent" if caller else "forgotten"
             return Primed(PrimerEvent(turn=turn, heard=heard, complete=True, withheld=reason))
+        if not turn:
+            self._memories.open_shards(caller)
         query = self._query(caller, turn, heard) if heard.strip() else None
         now = datetime.now(UTC) + timedelta(seconds=call.clock_offset_s)
         with self._memories.of(caller) as memory:

@@ -4,6 +4,7 @@ from datetime import datetime
 from functools import partial
 
 from earmark.engine.live.audio.sound import Heard, Sound
+from earmark.engine.resources.memory_cache import index_suits
 from earmark.store.index.embedded import IndexUnavailableError
 from earmark.store.ledger.callers import Caller
 from earmark.store.store import Store
@@ -34,13 +35,15 @@ def turn_primer(
     moment = None
     if sound and Refused.ENGRAMS not in caller.refused:  # a draft has no sound, and does not know who is speaking
         delivery = Delivery(sound.name, heard.voice, heard.screen)
-        moment = like_moment(memory, query, delivery, _VOICES, partial(_nearest, store, caller))
+        moment = like_moment(memory, query, delivery, _VOICES, partial(_nearest, store, caller, memory))
     return primer_for(
         memory, query, max_tokens=max_tokens, now=now, advice=heard.advice, with_opening=with_opening, moment=moment
     )
 
 
-def _nearest(store: Store, caller: Caller, engram: Vector) -> list[str] | None:
+def _nearest(store: Store, caller: Caller, memory: WorkingSet, engram: Vector) -> list[str] | None:
+    if not index_suits(store, memory):
+        return None
     try:
         return store.nearest(caller, "persona", engram, NEAREST_MOMENTS, "engram")
     except IndexUnavailableError:

@@ -16,6 +16,7 @@ from earmark.errors import EarmarkError
 from earmark.settings import Policy
 from earmark.store.calls.accounts import Accounts, Holder
 from earmark.store.ledger.callers import new_id
+from earmark.store.ledger.spellings import caller_locks
 from earmark.store.store import Store
 from earmark.wire import crm as wire
 from earmark_pipelines.factual import Relation
@@ -89,7 +90,8 @@ class CrmImport:
 
     def _write(self, tenant: str, rows: list[_Row], even_if_forgotten: bool) -> list[_Row]:
         """It decides afresh, since a forget may have come between."""
-        with self._store.database.write() as sql:
+        locks = {lock for row in rows for lock in caller_locks(self._store.vault, tenant, row.caller)}
+        with self._store.database.write_for(*locks) as sql:
             return _settle(Accounts(self._store, sql, tenant), rows, even_if_forgotten, storing=True)
 
     def _checked(self, tenant: str, given: wire.Row, sanitise: Callable[[str], str]) -> _Row:

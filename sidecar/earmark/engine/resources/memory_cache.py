@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+import numpy as np
 from cachetools import LRUCache, TTLCache
 
 from earmark.engine.resources.policies import Policies
@@ -25,9 +26,13 @@ from earmark_pipelines.recall.working_set import WorkingSet
 from earmark_pipelines.records import Turn
 
 NEAREST = 24  # from each collection
-# Qdrant reads every vector of a caller to find the nearest. Past this many episodes, the working set's sketches do it.
-LONG_HISTORY = 2000
+# A fleet's Qdrant server reads all of a caller's vectors. Past this many episodes, the working set's sketches search.
+MOST_FOR_A_SERVER = 2000
 LEARNED_STALE_S = 5  # another sidecar may have had feedback
+
+
+def index_suits(store: Store, memory: WorkingSet) -> bool:
+    return not store.database.shared or len(memory.episodes) <= MOST_FOR_A_SERVER
 
 
 @dataclass(slots=True)
@@ -78,14 +83,12 @@ class Memories:
     def fetch(self, caller: Caller, text: str, nearest: int = NEAREST) -> Query:
         """Embeds the text and asks both collections for candidates."""
         with self.of(caller) as memory:
-            speakers = frozenset(memory.names)
+            speakers, searchable = frozenset(memory.names), index_suits(self._store, memory)
         query = query_for(text, speakers, self._embedder, self._lexicon)
         mood = self._policies.moods.read(query.text, query.vector, self._embedder)
         weights = self.learned(caller.tenant).sample(zlib.crc32(query.text.encode()))
         query, vector = replace(query, mood=mood, weights=weights), query.sought
-        with self._cache_lock:
-            cached = self._cache.get(caller.id)
-        if cached and len(cached.memory.episodes) > LONG_HISTORY:
+        if not searchable:
             return query
         view = query.view
         searches = [*((name, None) for name in COLLECTIONS), *((name, view) for name in VIEWS if view in VIEWS[name])]
@@ -94,6 +97,13 @@ class Memories:
         except IndexUnavailableError:
             return query  # the sketches do its work
         return replace(query, proposed=frozenset().union(*found))
+
+    def open_shards(self, caller: Caller) -> None:
+        """So that a call's first turn does not wait for the embedded index to."""
+        if not self._store.database.shared:
+            with suppress(IndexUnavailableError):
+                for name in COLLECTIONS:
+                    self._store.nearest(caller, name, np.ones(self._embedder.dimensions, np.float32), 1)
 
     def admit(
         self,

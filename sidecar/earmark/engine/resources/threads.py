@@ -81,7 +81,7 @@ class Threads:
         # The intake of a whole call, by its turns. It can't be cut into slices: a late turn may redact an early one.
         self.remember = Lanes("remember", {"short": 12, "medium": 200, "long": math.inf})
         self.bulk = Pool("bulk", 1)  # whole callers, and whole calls once stored
-        self.write = Pool("write", 1)  # the only writer of the ledger, and of an embedded index
+        self.write = Pool("write", 1)  # this process's writer of the ledger, and of an embedded index
         self.index = Pool("index", 1) if remote_index else self.write  # no turn waits behind a slow Qdrant
 
     def close(self) -> None:

@@ -24,6 +24,7 @@ from earmark_models.sound.voice_activity import Silero
 from earmark_pipelines.ports import Embedder
 
 WORKER, SIDECAR = "worker", "sidecar"  # addresses on the link, beside each call's connection id
+SEARCH_WITHIN_S = 0.15  # a primer is better made from the working set's sketches than late
 
 
 class Sidecar(Protocol):
@@ -88,7 +89,9 @@ class _SidecarsIndex:
             return await self._sidecar.search(*arguments)
 
         try:
-            return asyncio.run_coroutine_threadsafe(ask(), self._loop).result()
+            return asyncio.run_coroutine_threadsafe(ask(), self._loop).result(SEARCH_WITHIN_S)
+        except TimeoutError:
+            raise IndexUnavailableError("it is busy") from None
         except EarmarkError as error:
             raise IndexUnavailableError(error.code) from None
 

@@ -18,6 +18,7 @@ const MISSES = {
   this_call_limit: (place, most) => `It came in place ${place} of this call's turns, and a primer holds ${most}.`,
   limit: (place, most) => `It came in place ${place}, and a primer takes the first ${most}.`,
   already_told: () => "Another line says the same.",
+  overtaken: () => "It asks for a day or a time, and another was then booked.",
   words: (count, most) => `With it the primer would have ${count} words, and the most is ${most}.`,
   tokens: (count, most) => `With it the primer would have ${count} tokens, and the most is ${most}.`,
 };

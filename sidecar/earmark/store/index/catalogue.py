@@ -80,7 +80,7 @@ class Space:
     number: int
     shard: int
     sketched_to: int  # the number of the last point that has sketches
-    deletions: int  # raised whenever it may have lost points
+    deletions: int  # at least as many as the points that it has lost
 
 
 class Catalogue:
@@ -132,7 +132,7 @@ class Catalogue:
             groups[point.tenant, point.caller, point.collection].append(point)
         with self._writer:
             if old:
-                self._delete([_json(place.number for place in old)])
+                self._delete(old)
             for owner, own in groups.items():
                 self._add(*owner, own)
 
@@ -142,9 +142,10 @@ class Catalogue:
             sql.execute(_SKETCH, [space.number, orjson.dumps({str(n): s.hex() for n, s in by_point.items()}).decode()])
             sql.execute("UPDATE spaces SET sketched_to = ? WHERE number = ?", [max(by_point), space.number])
 
-    def _delete(self, numbers: list[str]) -> None:
+    def _delete(self, old: Sequence[Place]) -> None:
         sql, spaces = self._writer, f"SELECT space FROM ({_SPACES_OF_POINTS})"
-        sql.execute(f"UPDATE spaces SET deletions = deletions + 1 WHERE number IN ({spaces})", numbers)
+        numbers = [_json(place.number for place in old)]
+        sql.execute(f"UPDATE spaces SET deletions = deletions + ? WHERE number IN ({spaces})", [len(old), *numbers])
         sql.execute(f"DELETE FROM members WHERE space IN ({spaces}) AND point IN {_AMONG}", numbers * 2)
         sql.execute(f"DELETE FROM points WHERE number IN {_AMONG}", numbers)
 

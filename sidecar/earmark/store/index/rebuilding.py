@@ -16,7 +16,7 @@ _INDEXED = select(records.c.id).where(records.c.fused, records.c.model.is_not(No
 
 
 def fill_draft(store: Store, index: EdgeIndex, after: Cursor | None) -> list[Cursor]:
-    """Copies the records that follow that one. On the writer's thread, so no erasure comes between.
+    """Copies the records that follow that one. On the index's thread, so an erasure meanwhile is applied after it.
 
     They go caller by caller, which fills one shard at a time. A record's generation only rises, so none is passed over.
     """

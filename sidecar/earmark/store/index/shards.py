@@ -59,6 +59,8 @@ class Shards:
         key = collection, number
         with self._lock:
             if key not in self._open:
+                if not any((self._path(*key) / "segments").iterdir()):  # Edge would open it as an empty one
+                    raise FileNotFoundError(f"the shard {collection}/{number} has lost its segments")
                 shard = qdrant.EdgeShard.load(str(self._path(*key)))
                 self._open[key] = _Open(shard, SHARD_BYTES + POINT_BYTES * shard.info().points_count)
             self._open.move_to_end(key)

@@ -20,6 +20,7 @@ from earmark_pipelines.ports import Vector
 LONG = 2000  # points. Qdrant reads all of a shorter history, and fewer would show the noise's directions badly
 SKETCHED_TOGETHER = 64
 PER_RESULT, FEWEST = 16, 384  # vectors on a shortlist
+MOST_STALE = 32  # deleted points among the cached sketches. They match nothing, and only take places on a shortlist
 CACHE_BYTES = 64 * 2**20
 BLOCK = 32_768  # sketches that are compared at once, and so stay in the CPU's cache
 Words = NDArray[np.uint64]
@@ -76,14 +77,14 @@ class Shortlists:
 
     def _sketches(self, space: Space, dimensions: int) -> _Sketches:
         known, width = self._cache.get(space.number), -(-dimensions // 64)
-        if known is None or known.deletions != space.deletions:
+        if known is None or space.deletions - known.deletions > MOST_STALE:
             known = _Sketches(np.zeros((width, 0), np.uint64), np.zeros(0, np.int64), 0, space.deletions)
         if known.sketched_to < space.sketched_to:
             points, sizes, joined = self._catalogue.sketches(space, known.sketched_to)
             words = np.ascontiguousarray(np.frombuffer(joined, np.uint64).reshape(-1, width).T)
             owners = np.repeat(np.array(points, np.int64), np.array(sizes, np.int64) // (8 * width))
             known = self._cache[space.number] = _Sketches(
-                np.hstack([known.words, words]), np.hstack([known.points, owners]), space.sketched_to, space.deletions
+                np.hstack([known.words, words]), np.hstack([known.points, owners]), space.sketched_to, known.deletions
             )
         return known
 
