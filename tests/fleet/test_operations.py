@@ -100,7 +100,8 @@ def test_metrics_count_a_spoken_turn_and_name_nobody(sidecar, caller):
 async def test_metrics_are_given_while_the_ledger_does_not_answer(monkeypatch):
     monkeypatch.setattr(probe_routes, "LEDGER_S", 0)
     threads = SimpleNamespace(bulk=lambda _: asyncio.Future())
-    engine = SimpleNamespace(speech=None, threads=threads, store=SimpleNamespace(queue_depths=None))
+    store, workers = SimpleNamespace(queue_depths=None), SimpleNamespace(samples=asyncio.Future)
+    engine = SimpleNamespace(speech=None, threads=threads, store=store, workers=workers)
     app = FastAPI()
     app.include_router(probe_routes.probes(lambda: engine))
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as http:

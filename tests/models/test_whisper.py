@@ -30,6 +30,15 @@ def test_a_sentence_that_was_cut_off_gets_no_invented_ending(recogniser, cut_at_
     assert re.search(rf"{last_words}( \w+)?$", words(text))  # the cut may fall inside one more word
 
 
+def test_time_never_runs_backwards(recogniser):
+    vocabulary = recogniser._vocabulary
+    at, [word] = vocabulary.first_time, vocabulary.encode("storm")
+    chances = np.zeros(at + 1501, np.float32)
+    chances[[at + 100, word]] = 0.7, 0.3
+    assert vocabulary.choose(chances.copy(), [word]) == at + 100
+    assert vocabulary.choose(chances, [word, at + 200, at + 200, word]) == word
+
+
 def samples(name):
     return np.pad(clip(name, RATE).astype(np.float32) / 2**15, (RATE // 4, 0))
 

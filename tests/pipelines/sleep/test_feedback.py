@@ -46,8 +46,11 @@ def test_a_memory_that_keeps_being_wrong_leaves_the_primer_unless_it_is_critical
 
 
 def test_feedback_on_a_primer_teaches_its_tenant_alone(year, client, sidecar):
-    year.call(0, GATE, "We painted the fence green last spring.")
-    assert set(client.feedback(year.caller, "helped", query=ASKED).weights.values()) != {1}
+    year.call(0, GATE)
+    year.call(300, SHED)
+    for outcome, text in [("wrong", GATE), ("helped", SHED)] * 25:
+        taught = client.feedback(year.caller, outcome, memory_id=year.id_of(text), query="Where is the gate's key?")
+    assert set(taught.weights.values()) != {1}
     with sidecar.client() as admin, Client(sidecar.url, admin.create_key(f"{year.caller}-2").key) as other:
         year.client = other
         year.call(0, GATE)

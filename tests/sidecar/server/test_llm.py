@@ -124,8 +124,8 @@ def test_what_the_caller_only_asks_bears_out_no_fact(llm, call, facts):
 
 
 def test_what_is_stated_before_a_question_bears_a_fact_out(llm, call, facts):
-    llm.script("marquetry", finding(fact("marquetry"), fact("curling")))
-    call("Let us talk about marquetry, or is curling better?")
+    llm.script("marquetry", finding(fact("marquetry"), fact("bocce")))
+    call("Let us talk about marquetry, or is bocce better?")
     assert eventually(facts) == {("hobby", "marquetry"): "active"}
 
 

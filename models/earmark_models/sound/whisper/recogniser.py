@@ -23,7 +23,7 @@ SILENCE_AFTER_S = 0.5
 # Lost in 30 s of padding, a lone "five" is heard as "bye". So the encoder gets a short window for it, and no more.
 LONE_WORD_S, LONE_WORD_WINDOW_S = 1.5, 3
 TOKENS_PER_SECOND, SPARE_TOKENS, MOST_TOKENS = 7, 12, 200
-SHORTEST_SEGMENT_S = 0.1
+SHORTEST_SEGMENT_S = 0.3  # with the silence after it
 USUAL_TURN_TOKENS = 8
 
 

@@ -50,6 +50,7 @@ class Vocabulary:
     def choose(self, chances: Samples, written: Sequence[int]) -> int:
         """The likeliest token that may follow. A segment is a time, some words and a time. It changes `chances`."""
         chances[self._banned] = 0
+        chances[self.first_time : max(written, default=0)] = 0  # if time ran backwards, words would be said again
         before, last = [self.first_time, self.first_time, *written][-2:]
         if last >= self.first_time and before >= self.first_time:
             return int(chances[: self.end + bool(written)].argmax())

@@ -18,6 +18,7 @@ HIGHER_IN_THIS_CALL = 0.12  # the agent has this call in its context already
 RERANKER_IS_SURE = 0.0
 SCORE_MARGIN, ADVICE_MARGIN = 2.0, 4.0  # how far behind the best a hit may be
 NEARER = 0.05  # in meaning than the best, which excuses any gap
+FARTHER = 0.3  # than the best, which no score excuses without a shared word
 MOST_FOR_ADVICE = 3
 VAGUE_WORDS = 3
 _ASKS_ABOUT_SELF = re.compile(r"\b(?:what|which|who|where|when|why|how)\b.*\b(?:i|me|my|we|our)\b", re.IGNORECASE)
@@ -45,6 +46,7 @@ def those_that_help(hits: Sequence[Hit], query: Query, looking_back: bool) -> tu
     this_call = [hit for hit in hits if hit.turn.call_id == query.call_id]
     near = passing(earlier, lambda hit: _too_far(hit, advice))
     helping = passing(near, lambda hit: _behind(hit, near[0], ADVICE_MARGIN if advice else SCORE_MARGIN))
+    helping = passing(helping, lambda hit: None if advice else _off_the_subject(hit, near[0]))
     if earlier and earlier[0] not in helping and _answers(earlier[0], query):
         helping.insert(0, earlier[0])
     if advice:
@@ -75,6 +77,10 @@ def _below(hit: Hit, bar: float) -> Miss | None:
 def _behind(hit: Hit, best: Hit, margin: float) -> Miss | None:
     close = hit.score >= best.score - margin or hit.similarity > best.similarity + NEARER
     return None if close else Miss("score", hit.score, best.score - margin)
+
+
+def _off_the_subject(hit: Hit, best: Hit) -> Miss | None:
+    return None if hit.word_score or hit.relevance is not None else _below(hit, best.similarity - FARTHER)
 
 
 def _answers(best: Hit, query: Query) -> bool:
