@@ -61,7 +61,7 @@ def ranking_parts(conversations: list[Question], facts: list[Question], thorough
         found = [(each.category, measure(replace(each, query=change(each.query)))) for each in conversations]
         shares = [mean(share for of, share in found if kind in (None, of)) for kind in (None, SEVERAL_CALLS, A_TIME)]
         shares.append(mean(measure(replace(each, query=change(each.query))) for each in facts))
-        print("", name, *(f"{share:.3f}" for share in shares), "", sep=" | ", flush=True)
+        print(f"| {name}", *(f"{share:.3f}" for share in shares), sep=" | ", end=" |\n", flush=True)
 
     print(f"| Recall@5 | LoCoMo, {len(conversations)} | several calls | a time | PersonaExt, {len(facts)} |")
     row("Everything", among_five)
@@ -93,7 +93,7 @@ def mechanisms(conversations: list[Question], facts: list[Question], others: lis
         with switched_off:
             before = mean(map(measure, questions))
         cells = f"{len(questions)} on {about}", measure.__name__.replace("_", " "), f"{before:.3f}"
-        print("", name, *cells, f"{mean(map(measure, questions)):.3f}", "", sep=" | ", flush=True)
+        print(f"| {name}", *cells, f"{mean(map(measure, questions)):.3f} |", sep=" | ", flush=True)
 
 
 def main() -> None:
