@@ -1,6 +1,6 @@
 """`get_primer` with many calls at once on host transcripts, and with audio for prosody, against one call alone.
 
-The load comes from this process, on the sidecar's own cores. It exits 1 if a turn is lost or a p95 is over 30 ms.
+The load comes from this process, on the sidecar's own cores. It exits 1 if a turn is lost or a p95 is over 25 ms.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from earmark.cli.calls.playback import DEMO
 from earmark.cli.calls.recording import Recording
 from evals.shared.load import Sidecar, Tally, history, percentile, serving, talk
 
-TARGET_MS = 30
+TARGET_MS = 25
 
 
 async def measure(sidecar: Sidecar, calls: int, turns: int, every_s: float, voice: Recording | None = None) -> bool:
