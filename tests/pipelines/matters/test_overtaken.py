@@ -14,7 +14,9 @@ def primer(script, with_matters=True):
     return "\n".join(line.text for line in compose(script.memory.graph(None), [*matters, *said], None, None).lines)
 
 
-@pytest.mark.parametrize("asked", ["Can I come on May 4th?", "Make it 4:15 pm.", "May 5th at 9 am, please."])
+@pytest.mark.parametrize(
+    "asked", ["Can I come on May 4th?", "Make it 4:15 pm.", "May 5th at 9 am, please.", "The day after tomorrow?"]
+)
 def test_a_time_that_was_asked_for_and_not_booked_is_not_told_beside_the_booking(script, asked):
     script.call(f"C request: {asked}", BOOKING)
     assert "2026-05-05 11:00" in primer(script)

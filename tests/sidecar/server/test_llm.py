@@ -123,12 +123,6 @@ def test_what_the_caller_only_asks_bears_out_no_fact(llm, call, facts):
     assert eventually(facts) == {("hobby", "whittling"): "active"}
 
 
-def test_what_is_stated_before_a_question_bears_a_fact_out(llm, call, facts):
-    llm.script("marquetry", finding(fact("marquetry"), fact("bocce")))
-    call("Let us talk about marquetry, or is bocce better?")
-    assert eventually(facts) == {("hobby", "marquetry"): "active"}
-
-
 def test_the_llm_corrects_a_local_fact_but_cannot_remove_a_critical_one(llm, call, facts):
     corrections = [
         fact("Bergen", relation="origin"),

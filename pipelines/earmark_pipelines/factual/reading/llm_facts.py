@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 from typing import Literal
 
 from pydantic import BaseModel, Field, OnErrorOmit
@@ -20,7 +19,7 @@ from earmark_pipelines.language.dates import find_dates
 from earmark_pipelines.language.numbers import quantity
 from earmark_pipelines.language.pack import language_of
 from earmark_pipelines.records import Turn, UnderstoodTurn
-from earmark_pipelines.words import content_words, plain_words, sentences
+from earmark_pipelines.words import plain_words, sentences
 
 CONFIDENCE = SURE_ENOUGH_TO_END_CRITICAL - 0.05  # so an LLM can dispute a critical fact, and never close one
 MOST_WORDS, MOST_FACTS_A_TURN = 8, 12
@@ -84,16 +83,8 @@ def _claim(proposal: Proposal, excerpt: Excerpt, relations: Relations) -> Claim 
 
 def _stated_words(excerpt: Excerpt) -> set[str]:
     """A small model finds a fact in anything, so what the caller only asks bears none out, and answers no question."""
-    stated = [part for sentence in sentences(excerpt.said) for part in _before_it_asks(sentence)]
+    stated = [sentence for sentence in sentences(excerpt.said) if not question_in(sentence)]
     return set(plain_words(" ".join([excerpt.question, *stated]))) if stated else set()
-
-
-def _before_it_asks(sentence: str) -> list[str]:
-    if not question_in(sentence):
-        return [sentence]
-    *clauses, _ = sentence.split(", ")
-    stated = list(takewhile(lambda clause: not question_in(clause), clauses))
-    return stated if content_words(" ".join(stated)) else []
 
 
 def _was_said(phrase: str, said: set[str]) -> bool:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain
 
 from earmark_pipelines.dealings import Slot
 from earmark_pipelines.derived import Derived
 from earmark_pipelines.language.clock import find_times
 from earmark_pipelines.language.dates import find_dates
-from earmark_pipelines.language.matter_words import cues_in, kinds_of, nouns_in
+from earmark_pipelines.language.matter_words import cues_in, kinds_of
 from earmark_pipelines.language.pack import Pack, language_of
 from earmark_pipelines.matters.in_call.proceedings import EXPECTED
 from earmark_pipelines.matters.slots import agrees
@@ -37,26 +38,31 @@ def _is_overtaken(turn: Turn, bookings: dict[Matter, Slot]) -> bool:
     dealing = turn.reading.dealing if turn.reading else None
     if not dealing or not dealing.slots:
         return False
-    pack = language_of(turn.text)
-    if "bound" in cues_in(turn.text, pack):  # "not after three" holds for the next booking too
-        return False
     if any(agrees(slot, booked) for slot in dealing.slots for booked in bookings.values()):
+        return False
+    pack = language_of(turn.text)
+    rest = _without_times(turn, pack)
+    if "bound" in cues_in(rest, pack):  # "not after three" holds for the next booking too
         return False
     bargains = sum(map(dealing.chance, BARGAINING)) >= EXPECTED
     return any(
         any(later.call_id == turn.call_id and later.position > turn.position for later in matter.turns)
         and {matter.kind, "appointment"}.issuperset(kinds_of(dealing.nouns))
         and (bargains or any(agrees(slot, _slot(old)) for slot in dealing.slots for old in matter.earlier))
-        and len(_more_than_the_booking(turn, matter, pack)) <= MOST_OTHER_WORDS
+        and len(content_terms(rest) - _terms_of(matter, dealing.nouns)) <= MOST_OTHER_WORDS
         for matter in bookings
     )
 
 
-def _more_than_the_booking(turn: Turn, matter: Matter, pack: Pack) -> set[str]:
-    booking = [turn.text[day.start : day.end] for day in find_dates(turn.text, turn.said_at, pack)]
-    booking += [turn.text[time.start : time.end] for time in find_times(turn.text, pack)]
-    booking += [*nouns_in(turn.text, pack), *(each.text for each in matter.turns if each.speaker == "agent")]
-    return content_terms(turn.text) - content_terms(" ".join(booking))
+def _without_times(turn: Turn, pack: Pack) -> str:
+    spans = [range(day.start, day.end) for day in find_dates(turn.text, turn.said_at, pack)]
+    spans += [range(time.start, time.end) for time in find_times(turn.text, pack)]
+    taken = set(chain(*spans))
+    return "".join(character for at, character in enumerate(turn.text) if at not in taken)
+
+
+def _terms_of(matter: Matter, nouns: Sequence[str]) -> set[str]:
+    return content_terms(" ".join([*nouns, *(turn.text for turn in matter.turns if turn.speaker == "agent")]))
 
 
 def _slot(when: str) -> Slot:
