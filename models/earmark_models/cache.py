@@ -106,7 +106,7 @@ def whisper_onnx_folder(name: str, cache_dir: Path) -> Path:
 
 
 def reranker_folder(name: str, cache_dir: Path) -> Path:
-    """A CTranslate2 folder for `name`: a folder or a repository that holds a BERT cross-encoder as safetensors."""
+    """An ONNX folder for `name`: a folder or a repository that holds a BERT cross-encoder as safetensors."""
 
     def fill(folder: Path) -> None:
         source = Path(name)

@@ -7,7 +7,7 @@ import numpy as np
 from onnx import helper, numpy_helper
 
 OPSETS = {"": 20, "com.microsoft": 1}
-FUSED = ("DynamicQuantizeMatMul", "MatMulIntegerToFloat")
+FUSED = ("DynamicQuantizeMatMul", "MatMulIntegerToFloat", "MultiHeadAttention")
 # Without VNNI, x86 adds pairs of products in 16 bits, which a weight of 8 full bits can overflow.
 LARGEST_WEIGHT = 64
 Value = str | np.ndarray | list[int]
@@ -35,9 +35,14 @@ class Graph:
     def split(self, value: str, parts: int, axis: int) -> list[str]:
         return self._add("Split", (value,), parts, {"axis": axis, "num_outputs": parts})
 
-    def linear(self, value: str, weight: np.ndarray, bias: np.ndarray) -> str:
+    def linear(self, value: str, weight: np.ndarray, bias: np.ndarray, largest: int = LARGEST_WEIGHT) -> str:
         """In int8. `weight` has one row for each output."""
-        return self("DynamicQuantizeMatMul", value, *_quantised(weight), "", bias)
+        return self("DynamicQuantizeMatMul", value, *_quantised(weight, largest), "", bias)
+
+    def looked_up(self, table: np.ndarray, ids: str) -> str:
+        """Those rows of an embedding table, which is kept in int8."""
+        whole, scale = _quantised(table, 127)
+        return self("Mul", self("Cast", self("Gather", whole.T, ids), to=1), self("Gather", scale[:, None], ids))
 
     def linear_by_row(self, value: str, weight: np.ndarray, bias: np.ndarray) -> str:
         """Each row of `value` has a scale of its own, so its result does not depend on the others."""
@@ -67,6 +72,6 @@ class Graph:
         return name
 
 
-def _quantised(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    scale = np.maximum(np.abs(weight).max(axis=1), 1e-8) / LARGEST_WEIGHT
+def _quantised(weight: np.ndarray, largest: int = LARGEST_WEIGHT) -> tuple[np.ndarray, np.ndarray]:
+    scale = np.maximum(np.abs(weight).max(axis=1), 1e-8) / largest
     return np.round(weight.T / scale).astype(np.int8), scale

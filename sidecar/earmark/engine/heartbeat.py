@@ -90,9 +90,8 @@ class Heartbeat:
             log.error("Out of touch with the fleet. Requests are refused until that ends.", exc_info=error)
         self._peers.in_touch_until = 0
         metrics.UP.labels("postgres").set(0)
-        spawn(
-            self._calls.drop_drafts(None)
-        )  # the others no longer wait for this sidecar before they acknowledge a forget
+        # The others no longer wait for this sidecar before they acknowledge a forget.
+        spawn(self._calls.drop_drafts(None))
 
     def _cancel_lapse(self) -> None:
         if self._lapse:

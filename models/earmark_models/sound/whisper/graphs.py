@@ -120,9 +120,7 @@ def decoder(tensors: dict[str, np.ndarray], alignment_heads: Sequence[Sequence[i
     begin = g("Shape", past, end=1)
     end = g("Add", begin, g("Shape", tokens))
     vocabulary, places = tensors["decoder/embeddings/weight"], tensors["decoder/position_encodings/encodings"]
-    steps = np.abs(vocabulary).max(axis=1, keepdims=True) / 127
-    whole = g("Cast", g("Gather", np.round(vocabulary / steps).astype(np.int8), tokens), to=1)
-    x = g("Add", g("Mul", whole, g("Gather", steps, tokens)), g("Slice", places, begin, end))
+    x = g("Add", g.looked_up(vocabulary, tokens), g("Slice", places, begin, end))
     later = np.triu(np.full((len(places),) * 2, NEVER), 1)
     causal = g("Slice", later, g("Concat", begin, [0], axis=0), g("Concat", end, end, axis=0))
 

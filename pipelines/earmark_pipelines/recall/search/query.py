@@ -74,9 +74,7 @@ class Recipe:
     answers_when: float = 3.0  # the query asks when, and the turn tells
     specifics: float = 1.1  # by the logarithm of its names and numbers
     new_topic: float = 1.4  # it is unlike the turns just before it
-    news: float = (
-        0.5  # for each sign of it: it opens its call, is about the speaker, tells when, or ends in a statement
-    )
+    news: float = 0.5  # for each sign: it opens its call, is about the speaker, tells when, or ends in a statement
     preference: float = 0.0  # twice this for a firm one
     critical: float = 0.0
     recency: float = 0.03  # by the logarithm of its age: enough to break a tie, until feedback asks for more

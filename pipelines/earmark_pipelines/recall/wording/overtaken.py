@@ -36,7 +36,7 @@ def _said_in(item: Item) -> Turn | None:
 
 def _is_overtaken(turn: Turn, bookings: dict[Matter, Slot]) -> bool:
     dealing = turn.reading.dealing if turn.reading else None
-    if not dealing or not dealing.slots:
+    if not (bookings and dealing and dealing.slots):
         return False
     if any(agrees(slot, booked) for slot in dealing.slots for booked in bookings.values()):
         return False
