@@ -1,5 +1,6 @@
 """A call leaves the same memory, whichever way it comes in. The lines are model-written."""
 
+import re
 from contextlib import ExitStack
 from uuid import uuid4
 
@@ -131,9 +132,8 @@ def test_a_screen_that_follows_a_call_gets_only_what_is_stored(sidecar, caller):
         call.end()
         for screen in (asking, inspector):
             screen.next("closed")
-            assert "4539" not in repr(
-                [value for event in screen.events for key, value in event.items() if key != "call_id"]
-            )
+            # Random ids and clock times have these digits now and then.
+            assert "4539" not in re.sub(r"\b[0-9a-f]{32}\b|T[\d:.]+Z", "", repr(screen.events))
             assert {event["turn"]: event["text"] for event in screen.of("kept")} == {
                 1: "My card is [CARD].",
                 2: "",
